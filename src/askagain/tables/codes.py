@@ -1,0 +1,70 @@
+"""Grouping rows by integer keys, mostly without sorting."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def group_hashes(hashes: NDArray[np.uint64]) -> tuple[Indices, Indices]:
+    """A dense code for each row, in no particular order, and one row that has each code."""
+    rows = np.arange(len(hashes))
+    slot_count = 1 << min(len(hashes).bit_length() + 1, 20)
+    slots = hashes.view(np.int64) & (slot_count - 1)
+    row_in_slot = np.empty(slot_count, np.intp)
+    row_in_slot[slots] = rows
+    examples = row_in_slot[slots]
+    displaced = np.flatnonzero(hashes[examples] != hashes)
+    if len(displaced):
+        _, first, inverse = np.unique(hashes[displaced], return_index=True, return_inverse=True)
+        examples[displaced] = displaced[first][inverse]
+    distinct = np.flatnonzero(examples == rows)
+    rows[distinct] = np.arange(len(distinct))
+    return rows[examples], distinct
+
+
+def densify(keys: Indices) -> Indices:
+    """Renumber non-negative keys as 0..n-1, keeping their order."""
+    bound = count(keys)
+    if bound > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)[1]
+    present = np.zeros(bound, np.bool_)
+    present[keys] = True
+    return (np.cumsum(present, dtype=np.intp) - 1)[keys]
+
+
+def count(codes: Indices) -> int:
+    """The number of distinct dense codes."""
+    return int(codes.max(initial=-1)) + 1
+
+
+def combine(columns: Iterable[Indices]) -> Indices:
+    """Dense codes for the combinations that occur, in the lexicographic order of the columns' codes."""
+    first, *others = columns
+    keys, bound = first.copy(), count(first)
+    for codes in others:
+        size = count(codes)
+        if bound * size >= 2**62:
+            keys = densify(keys)
+            bound = count(keys)
+        keys *= size
+        keys += codes
+        bound *= size
+    return densify(keys)
+
+
+def first_with_code(codes: Indices) -> Indices:
+    """For each position, the first position that has the same dense code."""
+    return np.unique(codes, return_index=True)[1][codes]
+
+
+def occurrence(codes: Indices) -> Indices:
+    """For each position, how many earlier positions have the same code."""
+    order = np.argsort(codes, kind="stable")
+    ordered = codes[order]
+    earlier = np.empty_like(codes)
+    earlier[order] = np.arange(len(codes)) - np.searchsorted(ordered, ordered)
+    return earlier

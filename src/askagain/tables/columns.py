@@ -1,0 +1,100 @@
+"""Which column plays which role, from the headers and the user's options."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from askagain.errors import AskAgainError, choices
+from askagain.tables.roles import ROLES, normalise, precedence, role_of
+from askagain.tables.table import Table
+
+ColumnOption: TypeAlias = Mapping[str, str] | Sequence[str] | str | None
+
+
+def split_pairs(given: Sequence[str] | str, usage: str) -> list[tuple[str, str]]:
+    pairs = []
+    for text in [given] if isinstance(given, str) else given:
+        left, equals, right = str(text).partition("=")
+        if not equals or not left.strip():
+            raise AskAgainError(f"Cannot read {text!r}. Write it as {usage}.")
+        pairs.append((left, right))
+    return pairs
+
+
+class Columns:
+    """The role of each column of a table, and the column that an option means."""
+
+    def __init__(self, table: Table, column: ColumnOption = None) -> None:
+        self.names = table.names
+        self.roles = [role_of(header) for header in table.headers]
+        for at, header in enumerate(table.headers):
+            if normalise(header) == "answer" and _is_prose(table.cells(at).texts):
+                self.roles[at] = "text"
+        pairs = (
+            column.items() if isinstance(column, Mapping) else split_pairs(column or (), "--column ROLE=NAME")
+        )
+        self._assigned: dict[str, int | None] = {}
+        for word, name in pairs:
+            self._assign(word, name)
+        self.roles = [None if role in self._assigned else role for role in self.roles]
+        for role, assigned in self._assigned.items():
+            if assigned is not None:
+                self.roles[assigned] = role
+
+    def _assign(self, word: str, name: str) -> None:
+        role = role_of(word)
+        if role is None:
+            raise AskAgainError(f"--column knows no role {word!r}. {choices(word, ROLES, most=len(ROLES))}")
+        at = self.find(name, "--column") if name and name.strip() else None
+        for other_role, other in self._assigned.items():
+            if (other_role == role) != (other == at) and (at is not None or other_role == role):
+                raise AskAgainError(
+                    f"--column {word}={name} conflicts with the one for {other_role}. "
+                    "Give each role one column, and each column one role."
+                )
+        self._assigned[role] = at
+
+    def having(self, *roles: str) -> list[int]:
+        return [at for at, role in enumerate(self.roles) if role in roles]
+
+    def precedence(self, column: int) -> int:
+        return precedence(self.names[column])
+
+    def best(self, role: str) -> int | None:
+        """The one column that plays a role. A tie is the user's to break."""
+        found = self.having(role)
+        if len(found) > 1:
+            top = min(map(self.precedence, found))
+            found = [at for at in found if self.precedence(at) == top]
+        if len(found) > 1:
+            first, second = (self.names[at] for at in found[:2])
+            way_out = "Rename one" if first == second else f"Choose with --column {role}=NAME"
+            raise AskAgainError(f"Both {first!r} and {second!r} could be the {role} column. {way_out}.")
+        return found[0] if found else None
+
+    def find(self, name: str, option: str) -> int:
+        """By exact name, then in any case or spacing, then by role."""
+        name = str(name).strip()
+        found = [at for at, known in enumerate(self.names) if known == name] or [
+            at for at, known in enumerate(self.names) if normalise(known) == normalise(name)
+        ]
+        if len(found) > 1:
+            raise AskAgainError(
+                f"{option} {name} could mean any of the columns {self.listed(found)}. Rename all but one."
+            )
+        if found:
+            return found[0]
+        role = role_of(name)
+        by_role = self.best(role) if role else None
+        if by_role is None:
+            raise AskAgainError(
+                f"{option}: there is no column {name!r}. {choices(name, self.names, most=30)}"
+            )
+        return by_role
+
+    def listed(self, columns: Sequence[int]) -> str:
+        return ", ".join(self.names[at] for at in columns)
+
+
+def _is_prose(texts: list[str]) -> bool:
+    """A column headed "answer" holds ids in some files, and the answers themselves in others."""
+    return any(text.strip().count(" ") > 3 or len(text) > 200 for text in texts)

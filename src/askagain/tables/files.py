@@ -1,0 +1,80 @@
+"""From a path to bytes, and from bytes to the reader of their format."""
+
+import gzip
+import io
+import os
+import zlib
+from pathlib import Path
+
+import polars as pl
+
+from askagain.errors import AskAgainError
+from askagain.tables.delimited import read_delimited
+from askagain.tables.excel import read_excel
+from askagain.tables.json_records import read_json
+from askagain.tables.limits import check_bytes, check_shape
+from askagain.tables.table import PolarsTable, Table
+
+_FORMATS = "Save it as CSV, TSV, Excel, Parquet, JSON or JSON Lines."
+
+
+def read_file(source: str | os.PathLike[str]) -> Table:
+    """Libraries get the bytes and never the path, which they would take for a URL or a pattern."""
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on "~draft.csv"
+    data = _read_bytes(path, os.fspath(source))
+    if data.startswith(b"PAR1"):
+        return _read_parquet(data)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_excel(data)
+    text = _decode(data)
+    del data
+    named_delimited = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes[-2:]}
+    start = text[:4096].lstrip()
+    if start.startswith(("{", "[{", "[\n", "[\r") if named_delimited else ("{", "[")):
+        return read_json(text)
+    return read_delimited(text)
+
+
+def _read_bytes(path: Path, shown: str) -> bytes:
+    try:
+        check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            data = io.BytesIO()
+            while block := stream.read(2**22):
+                check_bytes(data.tell() + len(block))
+                data.write(block)
+            return data.getvalue()
+    except FileNotFoundError:
+        way_out = "Download it first: URLs are not read." if "://" in shown else "Check the path."
+        raise AskAgainError(f"There is no file {shown}. {way_out}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise AskAgainError(
+            f"{shown} is a damaged or cut-off gzip file. Compress or copy it again."
+        ) from None
+    except OSError as error:
+        raise AskAgainError(f"Cannot read {shown}: {error.strerror}. Give a readable file.") from None
+
+
+def _decode(data: bytes) -> str:
+    import chardet
+
+    # All of the bytes, because the first accent can come late.
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise AskAgainError(f"The file is neither text nor a known table format. {_FORMATS}")
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        raise AskAgainError(
+            f"The file looks like {encoding} text, but byte {error.start:,} is not. Save it again as UTF-8."
+        ) from None
+
+
+def _read_parquet(data: bytes) -> Table:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        return PolarsTable(scan.collect())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise AskAgainError(f"The Parquet file is damaged ({error}). Write or copy it again.") from None

@@ -1,0 +1,84 @@
+"""Labels as people mean them: without stray spaces, and the same in any letter case."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+
+from askagain.errors import AskAgainError
+from askagain.tables.codes import Indices
+from askagain.tables.table import Table
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\xad"))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of labels: kept row i has levels[codes[i]]. Levels are sorted, and all of them occur."""
+
+    name: str
+    role: str | None
+    codes: Indices
+    levels: tuple[str, ...]
+
+
+def tidy(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """Two texts with the same fold are the same label."""
+    return tidy(text).casefold()
+
+
+def quoted(text: str) -> str:
+    """A cell as a message shows it."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def read_labels(
+    table: Table, column: int, rows: Indices, role: str | None, notes: list[str] | None = None
+) -> Labels:
+    """The labels on these rows. An empty cell is the level "", which sorts first."""
+    cells = table.cells(column)
+    codes = cells.codes if len(rows) == table.height else cells.codes[rows]
+    counts = np.bincount(codes, minlength=len(cells.texts))
+    present = np.flatnonzero(counts)
+    spellings = [tidy(cells.texts[code]) for code in present.tolist()]
+    if role != "answer":  # ids can be case-sensitive
+        spellings, merged = _merge_cases(spellings, counts[present].tolist())
+        if merged and notes is not None:
+            other, shown = min(merged.items())
+            more = f", and so on for {len(merged) - 1:,} more spelling(s)" if len(merged) > 1 else ""
+            notes.append(f"In {table.names[column]}, {quoted(other)} was read as {quoted(shown)}{more}.")
+    levels = sorted(set(spellings))
+    code_of = {level: code for code, level in enumerate(levels)}
+    recode = np.zeros(len(cells.texts), np.intp)
+    recode[present] = [code_of[spelling] for spelling in spellings]
+    return Labels(table.names[column], role, recode[codes], tuple(levels))
+
+
+def _merge_cases(spellings: list[str], counts: list[int]) -> tuple[list[str], dict[str, str]]:
+    """Each spelling replaced by the commonest one of its label, and the replacements made."""
+    if len({spelling.casefold() for spelling in spellings}) == len(spellings):
+        return spellings, {}
+    totals = dict.fromkeys(spellings, 0)
+    for spelling, count in zip(spellings, counts, strict=True):
+        totals[spelling] += count
+    commonest: dict[str, str] = {}
+    for spelling in sorted(totals, key=lambda spelling: (-totals[spelling], spelling)):
+        commonest.setdefault(spelling.casefold(), spelling)
+    shown = [commonest[spelling.casefold()] for spelling in spellings]
+    return shown, {old: new for old, new in zip(spellings, shown, strict=True) if old != new}
+
+
+def require_filled(labels: Labels, table: Table, rows: Indices) -> None:
+    if labels.levels[0] == "":
+        empty = rows[labels.codes == 0]
+        more = f" and in {len(empty) - 1:,} more" if len(empty) > 1 else ""
+        raise AskAgainError(
+            f"The column {labels.name} is empty in {table.place(int(empty[0]))}{more}. "
+            "Fill in the label, remove the row, or choose rows with --where."
+        )

@@ -1,0 +1,28 @@
+"""How much the reader takes on. Each limit is far above what a study produces."""
+
+from askagain.errors import AskAgainError
+
+MAX_BYTES = 2**30
+MAX_COLUMNS = 5_000
+MAX_CELLS = 200_000_000
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise AskAgainError(
+            f"The file holds more than the limit of {MAX_BYTES / 2**20:,.0f} MiB (once decompressed). "
+            "Drop the columns that you don't need, or save it as Parquet."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise AskAgainError(
+            f"The table has {columns:,} columns and the limit is {MAX_COLUMNS:,}. "
+            "Give one row to each observation, and drop the columns that you don't need."
+        )
+    if rows * columns > MAX_CELLS:
+        raise AskAgainError(
+            f"The table has more than the limit of {MAX_CELLS:,} cells. "
+            "Drop the rows or columns that you don't need."
+        )

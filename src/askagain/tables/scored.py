@@ -1,0 +1,145 @@
+"""A scored table: one number a row, with the labels that say where it came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askagain.errors import AskAgainError
+from askagain.tables.codes import Indices, combine, count
+from askagain.tables.columns import ColumnOption, Columns
+from askagain.tables.filters import WhereOption, failed_rows, matching_rows
+from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
+from askagain.tables.labels import Labels, quoted, require_filled
+from askagain.tables.numbers import read_numbers
+from askagain.tables.roles import FACET_ROLES
+from askagain.tables.selection import Selection, select_columns
+from askagain.tables.sources import Source, read_table
+from askagain.tables.table import Table
+from askagain.tables.unused import unused_facet_notes
+
+
+@dataclass(frozen=True)
+class ScoredTable:
+    """The kept rows, in file order.
+
+    `answer` is set only if some answer is scored for several objects; it has codes but no levels.
+    `left_out` counts "filtered", "failed", "empty_outcome" and "duplicate" rows, where there are any.
+    """
+
+    outcome: str
+    values: NDArray[np.float64]
+    object: Labels | None
+    facets: tuple[Labels, ...]
+    answer: Labels | None
+    rows_read: int
+    left_out: Mapping[str, int]
+    notes: tuple[str, ...]
+
+
+def read_scored(
+    source: Source,
+    *,
+    outcome: str | None = None,
+    object: str | None = None,
+    facets: str | Sequence[str] | None = None,
+    where: WhereOption = None,
+    column: ColumnOption = None,
+    shared_answers: bool = False,
+) -> ScoredTable:
+    """Read a file or data frame. An option overrides what the headers suggest."""
+    table = read_table(source)
+    columns = Columns(table, column)
+    notes = list(table.notes)
+    chosen = select_columns(table, columns, outcome, object, facets, notes)
+
+    asked = np.flatnonzero(matching_rows(table, columns, where))
+    if len(asked) < table.height:
+        notes.append(f"--where kept {len(asked):,} of {table.height:,} rows.")
+    succeeded = _without_failures(table, chosen.status, asked, notes)
+    rows, values = _outcomes(table, chosen.outcome, succeeded, notes)
+
+    kept = KeptRows(table, columns, rows)
+    _check_labels(kept, chosen, notes)
+    duplicates = duplicate_rows(kept, chosen, values, notes)
+    if duplicates is not None:
+        kept, values = KeptRows(table, columns, rows[~duplicates]), values[~duplicates]
+    answer = _shared_answers(kept, chosen, asked, shared_answers, notes)
+    left_out = {
+        "filtered": table.height - len(asked),
+        "failed": len(asked) - len(succeeded),
+        "empty_outcome": len(succeeded) - len(rows),
+        "duplicate": len(rows) - len(values),
+    }
+    return ScoredTable(
+        outcome=table.names[chosen.outcome],
+        values=values,
+        object=None if chosen.object is None else _design_labels(kept, chosen.object),
+        facets=tuple(_design_labels(kept, facet) for facet in chosen.facets),
+        answer=answer,
+        rows_read=table.height,
+        left_out={reason: number for reason, number in left_out.items() if number},
+        notes=(*notes, *unused_facet_notes(kept, chosen)),
+    )
+
+
+def _without_failures(table: Table, status: int | None, rows: Indices, notes: list[str]) -> Indices:
+    failed = None if status is None else failed_rows(table, status)
+    if status is None or failed is None or not failed[rows].any():
+        return rows
+    failed = failed[rows]
+    cells, name = table.cells(status), table.names[status]
+    words = sorted({cells.texts[code].strip() for code in np.unique(cells.codes[rows[failed]])})
+    shown = ", ".join(map(quoted, words[:5])) + (", ..." if len(words) > 5 else "")
+    if failed.all():
+        raise AskAgainError(
+            f"No row is left: {name} is never a success ({shown}). "
+            "Write a success as ok, or ignore the column with --column status="
+        )
+    notes.append(f"Left out {failed.sum():,} row(s) whose {name} is not a success ({shown}).")
+    return rows[~failed]
+
+
+def _outcomes(
+    table: Table, outcome: int, rows: Indices, notes: list[str]
+) -> tuple[Indices, NDArray[np.float64]]:
+    values, name = read_numbers(table, outcome, rows), table.names[outcome]
+    empty = np.isnan(values)
+    if not empty.any():
+        return rows, values
+    if empty.all():
+        raise AskAgainError(f"No row is left: {name} is empty in all of them. Choose another --outcome.")
+    notes.append(
+        f"Left out {empty.sum():,} row(s) with an empty {name}, "
+        f"starting at {table.place(int(rows[empty.argmax()]))}."
+    )
+    return rows[~empty], values[~empty]
+
+
+def _check_labels(kept: KeptRows, chosen: Selection, notes: list[str]) -> None:
+    # A time may be missing as long as something else tells the repeats apart.
+    needed = [column for column in chosen.identifiers if kept.columns.roles[column] != "time"]
+    for column in chosen.design + (needed or chosen.identifiers):
+        require_filled(kept.labels(column, notes), kept.table, kept.rows)
+
+
+def _design_labels(kept: KeptRows, column: int) -> Labels:
+    """A run or a date that is named as a facet is no longer the repeat or the time."""
+    labels = kept.labels(column)
+    return labels if labels.role in ("brand", *FACET_ROLES) else replace(labels, role=None)
+
+
+def _shared_answers(
+    kept: KeptRows, chosen: Selection, asked: Indices, declared: bool, notes: list[str]
+) -> Labels | None:
+    if chosen.object is not None and (declared or chosen.answer is not None):
+        if chosen.answer is None:
+            name, codes = "answer", answers_by_cell(kept, chosen, chosen.object, asked)
+        else:
+            name, codes = kept.table.names[chosen.answer], answers_by_id(kept, chosen.answer, chosen.object)
+        if count(combine([codes, kept.labels(chosen.object).codes])) > count(codes):
+            return Labels(name, "answer", codes, ())
+    if declared:
+        notes.append("--shared-answers has no effect: no answer is scored for more than one object.")
+    return None

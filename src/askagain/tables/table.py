@@ -1,0 +1,164 @@
+"""A table as it was given: headers, cells, and where the user can find each row."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from askagain.tables.codes import Indices, group_hashes
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column with each distinct value spelled once: row i holds texts[codes[i]]. Missing is ""."""
+
+    codes: Indices
+    texts: list[str]
+
+
+def _position(row: int) -> str:
+    return f"row {row} (counting from 0)"
+
+
+class Table(ABC):
+    """Columns are addressed by position, because headers can repeat, and converted only when asked for."""
+
+    def __init__(
+        self,
+        headers: Iterable[object],
+        height: int,
+        place: Callable[[int], str] = _position,
+        notes: Sequence[str] = (),
+        separator: str | None = None,
+    ) -> None:
+        self.headers = tuple(cell_text(header).strip().strip("\ufeff") for header in headers)
+        self.names = tuple(header or f"column {at}" for at, header in enumerate(self.headers, 1))
+        self.height = height
+        self.place = place
+        self.notes = tuple(notes)
+        self.separator = separator
+        self._cells: dict[int, Cells] = {}
+
+    def cells(self, column: int) -> Cells:
+        if column not in self._cells:
+            self._cells[column] = self._read_cells(column)
+        return self._cells[column]
+
+    def text(self, row: int, column: int) -> str:
+        cells = self.cells(column)
+        return cells.texts[int(cells.codes[row])]
+
+    @abstractmethod
+    def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
+        """The column, with NaN for missing, if it is stored as numbers or booleans and not as text."""
+
+    @abstractmethod
+    def _read_cells(self, column: int) -> Cells: ...
+
+
+class PolarsTable(Table):
+    def __init__(self, frame: pl.DataFrame, headers: Iterable[object] | None = None, **about: Any) -> None:
+        super().__init__(frame.columns if headers is None else headers, frame.height, **about)
+        self._frame = frame
+
+    def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
+        series = self._frame.to_series(column)
+        if not (series.dtype.is_numeric() or series.dtype == pl.Boolean):
+            return None
+        return (series if series.dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
+
+    def _read_cells(self, column: int) -> Cells:
+        series = self._frame.to_series(column)
+        if series.dtype.is_nested() or series.dtype == pl.Object:
+            return cells_of(series.to_list())
+        # Several times faster than a cast to Categorical. Two of a million labels share a 64-bit hash
+        # in one table out of 37 million.
+        codes, examples = group_hashes(series.hash().to_numpy())
+        distinct = series.gather(examples)
+        if series.dtype == pl.String:
+            return Cells(codes, [text or "" for text in distinct.to_list()])
+        values = distinct.to_numpy() if series.dtype.is_float() else distinct.to_list()
+        return Cells(codes, [cell_text(value) for value in values])
+
+
+class PandasTable(Table):
+    """Read in place: a conversion to polars would need pyarrow, and would copy the unused columns."""
+
+    def __init__(self, frame: Any) -> None:
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+            frame = frame.reset_index(levels)
+        super().__init__(frame.columns.tolist(), len(frame))
+        self._frame = frame
+
+    def _array(self, column: int) -> Any:
+        headers = self._frame.columns
+        return (self._frame[headers[column]] if headers.is_unique else self._frame.iloc[:, column]).array
+
+    def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
+        array = self._array(column)
+        if array.dtype.kind not in "biuf":
+            return None
+        return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
+
+    def _read_cells(self, column: int) -> Cells:
+        array = self._array(column)
+        try:
+            codes, distinct = array.factorize()
+        except (TypeError, NotImplementedError):  # lists and dicts have no hash
+            return cells_of(np.where(array.isna(), None, array.to_numpy(dtype=object)))
+        values = distinct.to_numpy() if array.dtype.kind == "f" else distinct.tolist()
+        texts = [cell_text(value) for value in values]
+        if codes.min(initial=0) < 0:
+            codes = np.where(codes < 0, len(texts), codes)
+            texts.append("")
+        return Cells(codes.astype(np.intp, copy=False), texts)
+
+
+class ListTable(Table):
+    """Columns of Python values, each of its own type."""
+
+    def __init__(self, columns: dict[str, list[Any]], place: Callable[[int], str]) -> None:
+        self._columns = list(columns.values())
+        super().__init__(columns, len(self._columns[0]) if columns else 0, place)
+
+    def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
+        values = self._columns[column]
+        if not set(map(type, values)) <= {int, float, bool, type(None)}:
+            return None
+        try:
+            return np.array(values, dtype=np.float64)
+        except OverflowError:  # read as text, where the message names the row
+            return None
+
+    def _read_cells(self, column: int) -> Cells:
+        return cells_of(self._columns[column])
+
+
+def cells_of(values: Iterable[object]) -> Cells:
+    code_of: dict[str, int] = {}
+    codes = [code_of.setdefault(cell_text(value), len(code_of)) for value in values]
+    return Cells(np.array(codes, dtype=np.intp), list(code_of))
+
+
+def cell_text(value: object) -> str:
+    """A value as a CSV file would hold it: 1.0 is "1", missing is "", and a list is JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, float | np.floating | Decimal):
+        if value != value:
+            return ""
+        return str(int(value)) if float(value).is_integer() and abs(float(value)) < 2**63 else str(value)
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
