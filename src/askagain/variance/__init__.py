@@ -1,0 +1,1 @@
+"""Variance components: arrays in, records out. Reads no files and prints nothing."""

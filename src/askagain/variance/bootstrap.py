@@ -1,0 +1,53 @@
+"""The paper's bootstrap: redraw the objects, keep the facets, refit."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from askagain.errors import AskAgainError
+from askagain.variance.cells import Cells, Floats, Ints, one_member
+from askagain.variance.design import Design
+from askagain.variance.fit import Fit, fit_variances
+from askagain.variance.uncertainty import Replicates
+
+
+def bootstrap_objects(
+    design: Design,
+    masks: Sequence[int],
+    fit: Fit,
+    resamples: int,
+    generator: np.random.Generator,
+    track: Callable[[range], Iterable[int]] = iter,
+) -> Replicates:
+    """In the outcome's own units. Objects nested in a facet are redrawn inside their own level of it."""
+    if not design.ranks_objects:
+        raise AskAgainError("The brand bootstrap needs at least two brands. Use --intervals auto.")
+    cells = design.cells
+    owner, objects = cells.grouping(design.closure(1))
+    example = one_member(owner, objects)
+    group = cells.grouping(design.parents[0])[0][example]
+    by_group, group_sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    first = (group_sizes.cumsum() - group_sizes)[group]
+    cells_of = np.split(np.argsort(owner, kind="stable"), np.bincount(owner).cumsum()[:-1])
+
+    refits: list[Floats] = []
+    for _ in track(range(resamples)):
+        drawn = by_group[first + generator.integers(group_sizes[group])]
+        resampled = _in_place_of(cells, [cells_of[donor] for donor in drawn], cells.index[0, example])
+        try:
+            refit = fit_variances(resampled, masks, fit.variances)
+        except np.linalg.LinAlgError:
+            continue
+        if refit.converged:
+            refits.append(refit.variances)
+    if not refits:
+        raise AskAgainError(f"None of the {resamples} bootstrap refits converged. Use --intervals auto.")
+    return Replicates(np.array(refits) * design.scale**2, failed=resamples - len(refits))
+
+
+def _in_place_of(cells: Cells, drawn: list[Ints], positions: Ints) -> Cells:
+    """Each draw takes an object's position, so an object drawn twice counts as two."""
+    taken = np.concatenate(drawn)
+    index = cells.index[:, taken]
+    index[0] = np.repeat(positions, [len(members) for members in drawn])
+    return Cells(index, cells.sizes, cells.counts[taken], cells.means[taken], cells.squares[taken])

@@ -1,0 +1,159 @@
+"""The design of a study, read from its labels: which factors are crossed and which are nested."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from askagain.errors import AskAgainError
+from askagain.variance.cells import Cells, Floats, Ints, axes_of, one_member, rank_within
+
+MOST_FACTORS = 8  # the object and seven facets: 255 terms
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    codes: Ints  # (rows,), dense
+
+
+@dataclass(frozen=True)
+class Design:
+    """A study on a grid. A nested factor is numbered afresh inside each of its parents.
+
+    The outcome is stored as (value - centre) / scale, so that an offset or a unit cannot cost precision.
+    """
+
+    names: tuple[str, ...]  # the object first and the answer last, where there is one
+    has_object: bool
+    has_answer: bool
+    parents: tuple[int, ...]  # for each factor, the mask of all that it is nested in
+    cells: Cells
+    labels: Ints  # (factors, cells): the codes as they were given
+    cell_of_row: Ints
+    values: Floats  # (rows,), as they were given
+    centre: float
+    scale: float
+
+    @property
+    def facets(self) -> range:
+        return range(self.has_object, len(self.names) - self.has_answer)
+
+    @property
+    def cell_mask(self) -> int:
+        """The object and every facet: what the repeats of one question have in common."""
+        return (1 << len(self.names) - self.has_answer) - 1
+
+    def closure(self, mask: int) -> int:
+        for axis in axes_of(mask):
+            mask |= self.parents[axis]
+        return mask
+
+    def levels(self, axis: int) -> int:
+        return self.cells.levels(self.closure(1 << axis))
+
+    @property
+    def ranks_objects(self) -> bool:
+        return self.has_object and self.cells.sizes[0] > 1
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(np.all((self.values == 0) | (self.values == 1)))
+
+
+def read_design(
+    values: Floats,
+    object_: Factor | None,
+    facets: Sequence[Factor],
+    answer: Factor | None = None,
+    nested: Mapping[str, Sequence[str]] | None = None,
+) -> Design:
+    """`nested` names the parents of factors whose labels restart; all other nesting is found."""
+    factors = [factor for factor in (object_, *facets, answer) if factor is not None]
+    names = tuple(factor.name for factor in factors)
+    if len(factors) - (answer is not None) > MOST_FACTORS:
+        raise AskAgainError(
+            f"{len(facets)} facets are more than the limit of {MOST_FACTORS - (object_ is not None)}. "
+            "Name the ones that matter with --facets."
+        )
+    standardised, centre, scale = _standardise(values)
+    codes = np.stack([factor.codes for factor in factors])
+    rows = Cells.from_rows(codes, tuple((codes.max(axis=1) + 1).tolist()), standardised)
+    everything = (1 << len(factors)) - 1
+    labelled = rows.pooled(everything)
+    parents = _parents(labelled, _declared(names, nested or {}))
+    index = np.stack([_position(labelled, axis, parent) for axis, parent in enumerate(parents)])
+    sizes = tuple((index.max(axis=1) + 1).tolist())
+    return Design(
+        names=names,
+        has_object=object_ is not None,
+        has_answer=answer is not None,
+        parents=parents,
+        cells=Cells(index, sizes, labelled.counts, labelled.means, labelled.squares),
+        labels=labelled.index,
+        cell_of_row=rows.grouping(everything)[0],
+        values=values,
+        centre=centre,
+        scale=scale,
+    )
+
+
+def is_nearly_complete(cells: Cells) -> bool:
+    """So few cells are empty that no two terms can coincide, which saves looking."""
+    return len(cells) > 0.95 * prod(cells.sizes)
+
+
+def _standardise(values: Floats) -> tuple[Floats, float, float]:
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        return np.zeros(len(values)), low, 1.0
+    if not 1e-100 < high - low < 1e100:
+        raise AskAgainError(
+            f"The outcome runs from {low:g} to {high:g}, and its variance cannot be held in a "
+            "floating-point number. Rescale it."
+        )
+    # Subtracting a value that occurs is exact for its neighbours; subtracting a mean near 1e12 is not.
+    shifted = values - low
+    mean, scale = float(shifted.mean()), float(shifted.std())
+    return (shifted - mean) / scale, low + mean, scale
+
+
+def _declared(names: tuple[str, ...], nested: Mapping[str, Sequence[str]]) -> list[int]:
+    parents = _with_ancestors([sum(1 << names.index(p) for p in set(nested.get(n, ()))) for n in names])
+    for axis, parent in enumerate(parents):
+        if parent >> axis & 1:
+            raise AskAgainError(f"--nested puts {names[axis]} inside itself. Write it as CHILD=PARENT.")
+    return parents
+
+
+def _with_ancestors(parents: list[int]) -> list[int]:
+    for middle in range(len(parents)):
+        parents = [mask | parents[middle] if mask >> middle & 1 else mask for mask in parents]
+    return parents
+
+
+def _parents(cells: Cells, declared: list[int]) -> tuple[int, ...]:
+    """A factor is nested in another when knowing its level tells the other's."""
+    if is_nearly_complete(cells):
+        return tuple(declared)
+    own = [mask | 1 << axis for axis, mask in enumerate(declared)]
+    counts = [cells.levels(mask) for mask in own]
+    # Of two factors that match level for level, the later is taken as nested in the earlier.
+    order = [
+        (count, mask.bit_count(), axis) for axis, (count, mask) in enumerate(zip(counts, own, strict=True))
+    ]
+    parents = list(declared)
+    for child, _ in enumerate(own):
+        for parent, _ in enumerate(own):
+            could_be_coarser = counts[parent] > 1 and order[parent] < order[child]
+            if could_be_coarser and cells.levels(own[child] | own[parent]) == counts[child]:
+                parents[child] |= 1 << parent
+    return tuple(_with_ancestors(parents))
+
+
+def _position(cells: Cells, axis: int, parents: int) -> Ints:
+    if not parents:
+        return cells.index[axis, :]
+    codes, count = cells.grouping(parents | 1 << axis)
+    return rank_within(cells.grouping(parents)[0][one_member(codes, count)])[codes]
