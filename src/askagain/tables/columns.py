@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from askagain.errors import AskAgainError, choices
-from askagain.tables.roles import ROLES, normalise, precedence, role_of
+from askagain.tables.roles import OUTCOME_ROLES, ROLES, normalise, precedence, role_of
 from askagain.tables.table import Table
 
 ColumnOption: TypeAlias = Mapping[str, str] | Sequence[str] | str | None
@@ -67,7 +67,8 @@ class Columns:
             found = [at for at in found if self.precedence(at) == top]
         if len(found) > 1:
             first, second = (self.names[at] for at in found[:2])
-            way_out = "Rename one" if first == second else f"Choose with --column {role}=NAME"
+            option = "--outcome NAME" if role in OUTCOME_ROLES else f"--column {role}=NAME"
+            way_out = "Rename one" if first == second else f"Choose with {option}"
             raise AskAgainError(f"Both {first!r} and {second!r} could be the {role} column. {way_out}.")
         return found[0] if found else None
 

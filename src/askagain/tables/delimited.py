@@ -12,8 +12,8 @@ import polars as pl
 from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices
 from askagain.tables.layout import Layout, cut_table, find_layout
-from askagain.tables.limits import MAX_BYTES, check_shape
-from askagain.tables.roles import role_of
+from askagain.tables.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, check_shape
+from askagain.tables.roles import count_roles
 from askagain.tables.table import Table
 
 _SEPARATORS = "\t;,|"  # in a tie, a comma is the likelier to be part of a number or a sentence
@@ -47,9 +47,7 @@ def _fit(start: str, separator: str) -> tuple[int, int]:
     """How well a separator splits the first rows: into recognised headers, then into equal widths."""
     rows = list(islice(csv.reader(io.StringIO(start), delimiter=separator, skipinitialspace=True), 100))
     split = [row for row in rows if len(row) > 1]
-    recognised = max(
-        (len({role_of(cell) for cell in row if len(cell) < 40} - {None}) for row in split), default=0
-    )
+    recognised = max(map(count_roles, split), default=0)
     return recognised if recognised > 1 else 0, max(Counter(map(len, split)).values(), default=0)
 
 
@@ -57,12 +55,13 @@ def _parse_rectangle(text: str, separator: str) -> tuple[pl.DataFrame, Indices] 
     """The fast way, for files with the same number of cells in every row. None for the others."""
     if f'{separator} "' in text or '\n "' in text:  # polars would keep these quotes as text
         return None
-    check_shape(0, text.count(separator, 0, text.index("\n")) + 1)
+    width = text.count(separator, 0, text.index("\n")) + 1
+    if width > MAX_COLUMNS or width * text.count("\n") > MAX_CELLS:  # perhaps too big: count properly
+        return None
     try:
         grid = pl.read_csv(text.encode(), has_header=False, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
-    check_shape(*grid.shape)
     # polars pads short rows without a word, so account for every separator.
     quoted = 0
     if '"' in text:
@@ -76,7 +75,9 @@ def _parse_ragged(text: str, separator: str) -> tuple[pl.DataFrame, Indices]:
     """The grid, and how many cells each row really has."""
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="\n")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    blocks, widths, widest, lines_read = [], [], 1, 0
+    blocks: list[pl.DataFrame] = []
+    widths: list[int] = []
+    widest, lines_read = 1, 0
     while True:
         rows = []
         try:
@@ -101,25 +102,27 @@ def _check_widths(layout: Layout, widths: Indices, place: Callable[[int], str]) 
     """Refuse rows whose cells may have slid into the wrong column."""
     rows, header_width = layout.rows, int(widths[layout.header])
     named_width = int(np.flatnonzero(layout.filled[layout.header])[-1]) + 1
+    if not len(rows):
+        return []
     widths = widths[rows]
     long = (widths > header_width) & layout.filled[rows, named_width:].any(axis=1)
     # An extra empty cell is harmless only at the end of every row: else it may have been pushed there.
-    if len(rows) and widths.min() <= header_width:
-        long |= widths > header_width
-    short = widths < named_width
+    long |= widths > max(header_width, widths.min())
+    short = widths < max(named_width, min(header_width, widths.max()))
     # Some programs leave out the empty cells at the end of a row, but then they always do.
     trimmed = short.sum() > 1 and layout.filled[rows, widths - 1].all()
     wrong = long if trimmed else long | short
     if wrong.any():
         at = int(wrong.argmax())
-        way_out = "Quote any value that holds the separator." if long[at] else "Add the missing cells."
+        way_out = "Quote values that hold the separator." if long[at] else "Add the missing cells."
         raise AskAgainError(
             f"The header has {header_width} cells but {place(int(rows[at]))} has {widths[at]}. {way_out}"
         )
     if not short.any():
         return []
+    first = place(int(rows[short.argmax()]))
     return [
-        f"{short.sum():,} rows have fewer cells than the header, starting at {place(int(rows[short.argmax()]))}. "
+        f"{short.sum():,} rows have fewer cells than the header, starting at {first}. "
         "Their last columns were read as empty; check that no earlier cell is missing."
     ]
 

@@ -9,8 +9,8 @@ import polars as pl
 from askagain.errors import AskAgainError
 from askagain.tables.layout import cut_table, find_layout
 from askagain.tables.limits import check_bytes, check_shape
-from askagain.tables.roles import role_of
-from askagain.tables.table import Table
+from askagain.tables.roles import count_roles
+from askagain.tables.table import MIDNIGHT, Table
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
@@ -26,8 +26,8 @@ def read_excel(data: bytes) -> Table:
         return _first_table(fastexcel.read_excel(data))
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         raise AskAgainError(
-            "The file is not a readable workbook: it is damaged, has a password, or is another kind of archive. "
-            "Save the table again as .xlsx or CSV."
+            "The file is not a readable workbook: it is damaged, has a password, or is another kind of "
+            "archive. Save the table again as .xlsx or CSV."
         ) from None
 
 
@@ -38,7 +38,7 @@ def _first_table(book: "ExcelReader") -> Table:
         table = _read_sheet(book, name)
         if table is None:
             continue
-        if len({role_of(header) for header in table.headers} - {None}) > 1:
+        if count_roles(table.headers) > 1:
             return table
         unrecognised.append(table)
     if not unrecognised:
@@ -65,4 +65,4 @@ def _read_sheet(book: "ExcelReader", name: str) -> Table | None:
 def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """fastexcel rounds a number when it gives it as text, and turns the text 007 into 7 as a number."""
     rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, texts)
+    return numbers.cast(pl.String).zip_with(rounded, texts.str.strip_suffix(MIDNIGHT))

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from pathlib import Path
 
@@ -26,13 +27,26 @@ def read_file(source: str | os.PathLike[str]) -> Table:
         return _read_parquet(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_excel(data)
-    text = _decode(data)
+    text, encoding = _decode(data)
     del data
-    named_delimited = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes[-2:]}
-    start = text[:4096].lstrip()
-    if start.startswith(("{", "[{", "[\n", "[\r") if named_delimited else ("{", "[")):
-        return read_json(text)
-    return read_delimited(text)
+    text = _without_fence(text)
+    table = read_json(text) if _is_json(path, text) else read_delimited(text)
+    if not encoding.lower().startswith(("ascii", "utf")):
+        table.notes += (f"Read the file as {encoding}. If accents look wrong, save it as UTF-8.",)
+    return table
+
+
+def _is_json(path: Path, text: str) -> bool:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    opening = r"\s*(\{|\[\s*[\[{])"  # and not a title such as [Draft]
+    return suffix in (".json", ".jsonl", ".ndjson") or bool(re.match(opening, text))
+
+
+def _without_fence(text: str) -> str:
+    """A table copied out of a chat comes between ``` lines. The first stays, empty, to keep the numbering."""
+    if not text.startswith("```"):
+        return text
+    return "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
 
 
 def _read_bytes(path: Path, shown: str) -> bytes:
@@ -56,15 +70,22 @@ def _read_bytes(path: Path, shown: str) -> bytes:
         raise AskAgainError(f"Cannot read {shown}: {error.strerror}. Give a readable file.") from None
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytes) -> tuple[str, str]:
+    """The text and the name of its encoding."""
     import chardet
 
-    # All of the bytes, because the first accent can come late.
-    encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    # All of the bytes, because the first accent can come late. Nobody saves a table as EBCDIC, UTF-7 or HZ.
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
+        exclude_encodings=["utf-7", "hz"],
+        prefer_superset=False,
+    )["encoding"]
     if encoding is None:
         raise AskAgainError(f"The file is neither text nor a known table format. {_FORMATS}")
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
     except UnicodeDecodeError as error:
         raise AskAgainError(
             f"The file looks like {encoding} text, but byte {error.start:,} is not. Save it again as UTF-8."

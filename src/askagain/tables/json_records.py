@@ -8,7 +8,7 @@ from typing import Any
 
 from askagain.errors import AskAgainError
 from askagain.tables.limits import check_shape
-from askagain.tables.roles import role_of
+from askagain.tables.roles import count_roles
 from askagain.tables.table import ListTable, Table, cell_text
 
 _SHAPES = "Give a list of records, one record a line, or an object of equally long columns."
@@ -19,7 +19,7 @@ def read_json(text: str) -> Table:
     lines: list[int] = []
     documents = _documents(text, lines)
     first_two = list(islice(documents, 2))
-    if len(first_two) == 1:
+    if len(first_two) == 1 and isinstance(first_two[0], list | dict):
         return _table_in(first_two[0])
     return _from_records(chain(first_two, documents), lambda row: f"line {lines[row]}")
 
@@ -64,15 +64,13 @@ def _table_in(document: Any) -> Table:
     if len(values) > 1 and all(
         isinstance(value, dict) and value.keys() == values[0].keys() for value in values
     ):
-        if any(map(role_of, values[0])):
+        if count_roles(values[0]):
             return _from_records(values, _record_number)
         columns = {name: [column[key] for key in values[0]] for name, column in document.items()}
         return ListTable(columns, _record_number)  # the default of pandas
     lists = dict(_record_lists(document))
     if len(lists) > 1:
-        lists = {
-            name: rows for name, rows in lists.items() if sum(map(bool, map(role_of, rows[0]))) > 1
-        } or lists
+        lists = {name: rows for name, rows in lists.items() if count_roles(rows[0]) > 1} or lists
     if len(lists) > 1:
         raise AskAgainError(
             f"The JSON holds several lists of records ({', '.join(lists)}). Keep only the table."

@@ -9,6 +9,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices, Mask, combine, count, first_with_code, occurrence
 from askagain.tables.columns import Columns
 from askagain.tables.labels import Labels, quoted, read_labels
+from askagain.tables.roles import is_row_number
 from askagain.tables.selection import Selection
 from askagain.tables.table import Table
 
@@ -45,7 +46,7 @@ def duplicate_rows(
         return None
     key_columns += chosen.other_facets
     first = first_with_code(kept.key(key_columns))
-    is_copy = first != np.arange(len(first))
+    is_copy: Mask = first != np.arange(len(first))
     if not is_copy.any():
         return None
     differs = {}
@@ -80,7 +81,13 @@ def _conflict(
     key = ", ".join(
         f"{columns.names[column]}={quoted(kept.table.text(row, column))}" for column in key_columns
     )
-    candidates = [column for column in apart if column != chosen.outcome and columns.roles[column] is None]
+    candidates = [
+        column
+        for column in apart
+        if column != chosen.outcome
+        and columns.roles[column] is None
+        and not is_row_number(kept.table.headers[column])
+    ]
     if candidates:
         name = columns.names[candidates[0]]
         way_out = f"Add {name} to --facets, or keep one of its values with --where {name}=VALUE."
@@ -95,14 +102,12 @@ def _conflict(
     )
 
 
-def answers_by_id(kept: KeptRows, answer: int, object: int) -> Indices:
+def answers_by_id(kept: KeptRows, chosen: Selection, answer: int, object: int) -> Indices:
     """Ids may restart inside a cell, so what was asked, and when, is part of an answer's identity."""
-    identity = [answer, *kept.columns.having("prompt", "model", "language", "repeat", "time")]
     # A prompt's text adds nothing to its id, and a stray edit of it must not split an answer.
-    spare_prompts = kept.columns.having("prompt")
-    if len(spare_prompts) > 1:
-        spare_prompts.remove(min(spare_prompts, key=kept.columns.precedence))
-        identity = [column for column in identity if column not in spare_prompts]
+    prompt = sorted(kept.columns.having("prompt"), key=kept.columns.precedence)[:1]
+    asked = prompt + kept.columns.having("model", "language", "repeat", "time")
+    identity = [answer, *(column for column in asked if column != chosen.outcome)]
     codes = kept.key(identity)
     # These can describe the brand and not the question, so they count only where the ids need them.
     context = kept.columns.having("topic", "persona", "country")
@@ -116,7 +121,8 @@ def answers_by_cell(kept: KeptRows, chosen: Selection, object: int, asked: Indic
 
     `asked` has the failed and empty rows too, so that a gap doesn't shift an object's later rows.
     """
-    cell = chosen.facets + [column for column in chosen.other_facets if kept.columns.roles[column] != "brand"]
+    roles = kept.columns.roles
+    cell = chosen.facets + [column for column in chosen.other_facets if roles[column] != roles[object]]
     if chosen.occasions:
         return kept.key(cell + chosen.occasions)
     turn = occurrence(KeptRows(kept.table, kept.columns, asked).key([object, *cell]))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from askagain.errors import AskAgainError
-from askagain.tables.codes import Indices
+from askagain.tables.codes import Indices, densify
+from askagain.tables.roles import normalise
 from askagain.tables.table import Table
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\xad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\xad"))
+_MOST_LEVELS_COMPARED = 2_000
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,18 @@ class Labels:
 
 
 def tidy(text: str) -> str:
-    if not text.isascii():
+    if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
 
 
 def fold(text: str) -> str:
     """Two texts with the same fold are the same label."""
-    return tidy(text).casefold()
+    return _caseless(tidy(text))
+
+
+def _caseless(spelling: str) -> str:
+    return spelling.lower() if spelling.isascii() else unicodedata.normalize("NFKC", spelling).casefold()
 
 
 def quoted(text: str) -> str:
@@ -43,34 +49,36 @@ def read_labels(
 ) -> Labels:
     """The labels on these rows. An empty cell is the level "", which sorts first."""
     cells = table.cells(column)
-    codes = cells.codes if len(rows) == table.height else cells.codes[rows]
-    counts = np.bincount(codes, minlength=len(cells.texts))
-    present = np.flatnonzero(counts)
-    spellings = [tidy(cells.texts[code]) for code in present.tolist()]
+    codes, texts = cells.codes, cells.texts
+    if len(rows) < table.height:
+        codes = codes[rows]
+        present = np.flatnonzero(np.bincount(codes))
+        if len(present) < len(texts):
+            codes, texts = densify(codes), [texts[code] for code in present.tolist()]
+    spellings = [tidy(text) for text in texts]
     if role != "answer":  # ids can be case-sensitive
-        spellings, merged = _merge_cases(spellings, counts[present].tolist())
+        spellings, merged = _merge_cases(spellings, codes)
         if merged and notes is not None:
             other, shown = min(merged.items())
             more = f", and so on for {len(merged) - 1:,} more spelling(s)" if len(merged) > 1 else ""
             notes.append(f"In {table.names[column]}, {quoted(other)} was read as {quoted(shown)}{more}.")
     levels = sorted(set(spellings))
     code_of = {level: code for code, level in enumerate(levels)}
-    recode = np.zeros(len(cells.texts), np.intp)
-    recode[present] = [code_of[spelling] for spelling in spellings]
+    recode = np.array([code_of[spelling] for spelling in spellings], np.intp)
     return Labels(table.names[column], role, recode[codes], tuple(levels))
 
 
-def _merge_cases(spellings: list[str], counts: list[int]) -> tuple[list[str], dict[str, str]]:
+def _merge_cases(spellings: list[str], codes: Indices) -> tuple[list[str], dict[str, str]]:
     """Each spelling replaced by the commonest one of its label, and the replacements made."""
-    if len({spelling.casefold() for spelling in spellings}) == len(spellings):
+    if len(set(map(_caseless, spellings))) == len(spellings):
         return spellings, {}
     totals = dict.fromkeys(spellings, 0)
-    for spelling, count in zip(spellings, counts, strict=True):
+    for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
         totals[spelling] += count
     commonest: dict[str, str] = {}
     for spelling in sorted(totals, key=lambda spelling: (-totals[spelling], spelling)):
-        commonest.setdefault(spelling.casefold(), spelling)
-    shown = [commonest[spelling.casefold()] for spelling in spellings]
+        commonest.setdefault(_caseless(spelling), spelling)
+    shown = [commonest[_caseless(spelling)] for spelling in spellings]
     return shown, {old: new for old, new in zip(spellings, shown, strict=True) if old != new}
 
 
@@ -82,3 +90,14 @@ def require_filled(labels: Labels, table: Table, rows: Indices) -> None:
             f"The column {labels.name} is empty in {table.place(int(empty[0]))}{more}. "
             "Fill in the label, remove the row, or choose rows with --where."
         )
+
+
+def lookalike_notes(labels: Labels) -> list[str]:
+    """Punctuation may be a slip (Acme.) or the whole difference (C++), so it is only pointed out."""
+    first_like: dict[str, str] = {}
+    for level in labels.levels[:_MOST_LEVELS_COMPARED]:
+        key = normalise(level)
+        other = first_like.setdefault(key, level)
+        if other != level and not key.isdigit():
+            return [f"In {labels.name}, {quoted(other)} and {quoted(level)} look alike but are kept apart."]
+    return []

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from askagain.tables.codes import Indices, Mask
-from askagain.tables.roles import role_of
+from askagain.tables.roles import count_roles, normalise
 from askagain.tables.table import PolarsTable, Table
 
 _HEADER_SEARCH_ROWS = 200
+_TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def find_layout(grid: pl.DataFrame) -> Layout | None:
     is_data[: header + 1] = False
     is_data[_footnotes_start(widths, header) :] = False
     is_data[_copies_of_header(grid, header, np.flatnonzero(filled[header]))] = False
+    for last in np.flatnonzero(is_data)[-1:].tolist():
+        is_data[last] = not _is_total(grid, last, np.flatnonzero(filled[last]).tolist())
     columns = np.flatnonzero(filled[header] | (filled & is_data[:, None]).any(axis=0))
     return Layout(header, np.flatnonzero(is_data), columns, filled, used[~is_data[used] & (used != header)])
 
@@ -48,12 +51,7 @@ def _find_header(grid: pl.DataFrame, filled: Mask, candidates: Indices) -> int:
     wide = filled[filled.sum(axis=1) >= min(2, filled.sum(axis=1).max())]
     usual = np.flatnonzero(wide.mean(axis=0) >= min(0.6, wide.mean(axis=0).max()))
     spanning = filled[:, usual]
-    recognised = np.array(
-        [
-            len({role_of(cell) for cell in row if cell and len(cell) < 40} - {None})
-            for row in grid[candidates].iter_rows()
-        ]
-    )
+    recognised = np.array([count_roles(row) for row in grid[candidates].iter_rows()])
     recognised[2 * spanning.sum(axis=1) <= len(usual)] = 0
     if recognised.max() >= 2:
         return int(candidates[recognised.argmax()])
@@ -67,6 +65,16 @@ def _footnotes_start(widths: Indices, header: int) -> int:
     end = int(np.flatnonzero(widths > 1).max(initial=header)) + 1
     gaps = np.flatnonzero(widths[end:] == 0)
     return end + int(gaps[0]) if len(gaps) and widths[header] > 1 else len(widths)
+
+
+def _is_total(grid: pl.DataFrame, row: int, columns: list[int]) -> bool:
+    """A word for a total, then only numbers. Total is also a brand, but a brand has other rows."""
+    word, *others = (grid.item(row, column) for column in columns)
+    return (
+        normalise(word) in _TOTALS
+        and not any(char.isalpha() for cell in others for char in cell)
+        and (grid.to_series(columns[0]) == word).sum() == 1
+    )
 
 
 def _copies_of_header(grid: pl.DataFrame, header: int, columns: Indices) -> Indices:
@@ -88,7 +96,7 @@ def cut_table(
     rows = layout.rows
     if len(layout.skipped):
         notes = [
-            f"Skipped {len(layout.skipped):,} row(s) of titles, footnotes or repeated headers, "
+            f"Skipped {len(layout.skipped):,} row(s) of titles, totals, footnotes or repeated headers, "
             f"starting at {place(int(layout.skipped[0]))}. The header is {place(layout.header)}.",
             *notes,
         ]

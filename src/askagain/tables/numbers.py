@@ -122,8 +122,8 @@ def _settle(readings: pl.DataFrame, table: Table, column: int, rows: Indices) ->
         table,
         column,
         rows[doubtful],
-        f"which is ambiguous: its mark may be a decimal or a thousands separator ({small:g} or {large:g}), and "
-        f"the file does not settle it. Write it as {small:.4f} or {large:g}.",
+        f"which is ambiguous: its mark may be a decimal or a thousands separator, and the "
+        f"file does not settle it. Write it as {small:.4f} or {large:g}.",
     )
 
 

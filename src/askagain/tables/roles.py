@@ -1,6 +1,7 @@
 """What a header means, whatever its case, spacing or punctuation."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 FACET_ROLES = ("language", "model", "prompt", "topic", "persona", "country")
@@ -59,6 +60,15 @@ def role_of(header: str) -> str | None:
     return _MEANINGS.get(normalise(header), (None, 0))[0]
 
 
+def count_roles(cells: Iterable[str | None]) -> int:
+    """How many different roles a row names, which shows whether it is the header."""
+    return len({role_of(cell) for cell in cells if cell and len(cell) < 40} - {None})
+
+
 def precedence(header: str) -> int:
     """Among headers of one role, the lowest precedence is the best."""
     return _MEANINGS.get(normalise(header), (None, 0))[1]
+
+
+def is_row_number(header: str) -> bool:
+    return header.casefold() in ("", "id", "index", "row", "#", "unnamed: 0")

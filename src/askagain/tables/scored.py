@@ -11,7 +11,7 @@ from askagain.tables.codes import Indices, combine, count
 from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, failed_rows, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
-from askagain.tables.labels import Labels, quoted, require_filled
+from askagain.tables.labels import Labels, lookalike_notes, quoted, require_filled
 from askagain.tables.numbers import read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
@@ -122,6 +122,8 @@ def _check_labels(kept: KeptRows, chosen: Selection, notes: list[str]) -> None:
     needed = [column for column in chosen.identifiers if kept.columns.roles[column] != "time"]
     for column in chosen.design + (needed or chosen.identifiers):
         require_filled(kept.labels(column, notes), kept.table, kept.rows)
+    for column in chosen.design:
+        notes += lookalike_notes(kept.labels(column))
 
 
 def _design_labels(kept: KeptRows, column: int) -> Labels:
@@ -137,7 +139,10 @@ def _shared_answers(
         if chosen.answer is None:
             name, codes = "answer", answers_by_cell(kept, chosen, chosen.object, asked)
         else:
-            name, codes = kept.table.names[chosen.answer], answers_by_id(kept, chosen.answer, chosen.object)
+            name, codes = (
+                kept.table.names[chosen.answer],
+                answers_by_id(kept, chosen, chosen.answer, chosen.object),
+            )
         if count(combine([codes, kept.labels(chosen.object).codes])) > count(codes):
             return Labels(name, "answer", codes, ())
     if declared:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from askagain.errors import AskAgainError, choices
 from askagain.tables.columns import Columns
 from askagain.tables.numbers import holds_numbers
-from askagain.tables.roles import FACET_ROLES, OUTCOME_ROLES
+from askagain.tables.roles import FACET_ROLES, OUTCOME_ROLES, is_row_number
 from askagain.tables.table import Table
 
 
@@ -56,7 +56,10 @@ def select_columns(
         if all(at in taken for at in columns.having(role)):
             return None
         at = columns.best(role)
-        if at is None or at in taken or _is_blank(table, at):
+        if at is None or at in taken:
+            return None
+        if _is_blank(table, at):
+            notes.append(f"The column {table.names[at]} is empty in every row, so it is not used.")
             return None
         return at
 
@@ -111,13 +114,14 @@ def _default_outcome(table: Table, columns: Columns, used: set[int], notes: list
                 notes.append(f"The outcome is {table.names[at]}. Choose another ({others}) with --outcome.")
             return at
     free = [at for at, role in enumerate(columns.roles) if role is None and at not in used]
-    numeric = [at for at in free if not _is_row_number(table.headers[at]) and holds_numbers(table, at)]
+    numeric = [at for at in free if not is_row_number(table.headers[at]) and holds_numbers(table, at)]
     texts = columns.having("text")
     # Beside raw answers and no brands, a lone number is a token count or a price.
     if texts and not (numeric and columns.having("brand")):
         raise AskAgainError(
-            f"The table has raw answers ({table.names[texts[0]]}) but no outcome, and askagain cannot score text "
-            "yet. Add a column of scores, such as mentioned (0 or 1), or name yours with --outcome."
+            f"The table has raw answers ({table.names[texts[0]]}) but no outcome, and askagain cannot "
+            "score text yet. Add a column of scores, such as mentioned (0 or 1), or name yours with "
+            "--outcome."
         )
     if len(numeric) == 1:
         notes.append(f"The outcome is {table.names[numeric[0]]}, the only other column of numbers.")
@@ -126,7 +130,3 @@ def _default_outcome(table: Table, columns: Columns, used: set[int], notes: list
     raise AskAgainError(
         f"Cannot tell which column is the outcome. Name it with --outcome. {choices('', names)}"
     )
-
-
-def _is_row_number(header: str) -> bool:
-    return header.casefold() in ("", "id", "index", "row", "#", "unnamed: 0")

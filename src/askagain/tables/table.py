@@ -1,6 +1,7 @@
 """A table as it was given: headers, cells, and where the user can find each row."""
 
 import json
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from askagain.tables.codes import Indices, group_hashes
+
+MIDNIGHT = " 00:00:00"  # what Excel and pandas add to a plain date
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,8 @@ class PolarsTable(Table):
             return cells_of(series.to_list())
         # Several times faster than a cast to Categorical. Two of a million labels share a 64-bit hash
         # in one table out of 37 million.
-        codes, examples = group_hashes(series.hash().to_numpy())
-        distinct = series.gather(examples)
+        codes, examples = group_hashes(series.to_frame().hash_rows().to_numpy())
+        distinct = series[examples]
         if series.dtype == pl.String:
             return Cells(codes, [text or "" for text in distinct.to_list()])
         values = distinct.to_numpy() if series.dtype.is_float() else distinct.to_list()
@@ -108,9 +111,9 @@ class PandasTable(Table):
         return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
 
     def _read_cells(self, column: int) -> Cells:
-        array = self._array(column)
+        pandas, array = sys.modules["pandas"], self._array(column)
         try:
-            codes, distinct = array.factorize()
+            codes, distinct = pandas.factorize(np.asarray(array) if array.dtype.name == "object" else array)
         except (TypeError, NotImplementedError):  # lists and dicts have no hash
             return cells_of(np.where(array.isna(), None, array.to_numpy(dtype=object)))
         values = distinct.to_numpy() if array.dtype.kind == "f" else distinct.tolist()
@@ -144,7 +147,9 @@ class ListTable(Table):
 def cells_of(values: Iterable[object]) -> Cells:
     code_of: dict[str, int] = {}
     codes = [code_of.setdefault(cell_text(value), len(code_of)) for value in values]
-    return Cells(np.array(codes, dtype=np.intp), list(code_of))
+    # JSON can hold half an emoji, which nothing can print.
+    texts = [text if text.isascii() else text.encode(errors="replace").decode() for text in code_of]
+    return Cells(np.array(codes, dtype=np.intp), texts)
 
 
 def cell_text(value: object) -> str:
@@ -161,4 +166,4 @@ def cell_text(value: object) -> str:
         value = value.tolist()
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+    return str(value).removesuffix(MIDNIGHT)
