@@ -195,7 +195,11 @@ def test_unreadable_files(name, content, message, save):
 
 def test_paths_are_literal(save, tmp_path):
     save(delimited())
-    for source, message in (tmp_path / "*.csv", "no file"), (tmp_path, "Cannot read"), (3, "Give a path"):
+    for source, message in (
+        (tmp_path / "*.csv", "no file"),
+        (tmp_path, "Cannot read"),
+        (pd.Series([1]), "Give a path"),
+    ):
         with pytest.raises(AskAgainError, match=message):
             read_scored(source)
 
@@ -205,3 +209,18 @@ def test_the_size_limit_counts_decompressed_bytes(pack, save, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 20_000)
     with pytest.raises(AskAgainError, match="more than the limit"):
         read_scored(save(pack(b"model,y\n" + b"a,1\n" * 6000)))
+
+
+@pytest.mark.parametrize("stray", ["x", None])
+def test_a_far_off_cell_is_refused_unless_it_is_only_a_format(stray, tmp_path):
+    path = tmp_path / "a.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["model", "y"])
+        sheet.write_row("A2", ["m", 1])
+        sheet.write("XFD1048576", stray, book.add_format({"bold": True}))
+    if stray:
+        with pytest.raises(AskAgainError, match="column XFD and row 1048576"):
+            read_scored(path)
+    else:
+        assert read_scored(path).values.tolist() == [1]

@@ -1,14 +1,16 @@
 """Workbooks: the first sheet that holds a table."""
 
 import io
+import re
 import zipfile
+import zlib
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from askagain.errors import AskAgainError
 from askagain.tables.layout import cut_table, find_layout
-from askagain.tables.limits import check_bytes, check_shape
+from askagain.tables.limits import MAX_CELLS, check_bytes, check_shape
 from askagain.tables.roles import count_roles
 from askagain.tables.table import MIDNIGHT, Table
 
@@ -23,12 +25,38 @@ def read_excel(data: bytes) -> Table:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 check_bytes(sum(member.file_size for member in archive.infolist()))
+                for name in archive.namelist():
+                    if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                        _check_extent(archive.read(name))
         return _first_table(fastexcel.read_excel(data))
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error):
         raise AskAgainError(
             "The file is not a readable workbook: it is damaged, has a password, or is another kind of "
             "archive. Save the table again as .xlsx or CSV."
         ) from None
+
+
+def _check_extent(sheet: bytes) -> None:
+    """fastexcel allocates a sheet's whole rectangle, so one far-off cell would abort the process."""
+    declared = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', sheet[:4096])
+    if declared is None or _area(declared[1], declared[2]) <= MAX_CELLS:
+        return
+    # The declared range also counts cells that have only a format.
+    filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', sheet)
+    letters = max((letters for letters, _ in filled), key=lambda letters: _area(letters, b"1"), default=b"A")
+    row = max((row for _, row in filled), key=int, default=b"1")
+    if _area(letters, row) > MAX_CELLS:
+        raise AskAgainError(
+            f"A sheet reaches column {letters.decode()} and row {row.decode()}, past the limit of "
+            f"{MAX_CELLS:,} cells. Delete the stray cells, or copy the table to a new workbook."
+        )
+
+
+def _area(column_letters: bytes, row: bytes) -> int:
+    columns = 0
+    for letter in column_letters:
+        columns = 26 * columns + letter - ord("A") + 1
+    return columns * int(row)
 
 
 def _first_table(book: "ExcelReader") -> Table:

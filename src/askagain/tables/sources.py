@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
@@ -37,7 +38,8 @@ def _table_of(source: Source) -> Table:
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         return PandasTable(source)
     if hasattr(source, "__arrow_c_stream__"):
-        return PolarsTable(pl.DataFrame(source))
+        with suppress(pl.exceptions.SchemaError):  # a single column has the method too
+            return PolarsTable(pl.DataFrame(source))
     raise AskAgainError(
         f"Cannot read a table from {type(source).__name__}. Give a path, or a pandas, polars or Arrow table."
     )
