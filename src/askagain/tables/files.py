@@ -6,13 +6,14 @@ import os
 import re
 import zlib
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from askagain.errors import AskAgainError
 from askagain.tables.delimited import read_delimited
 from askagain.tables.excel import read_excel
-from askagain.tables.json_records import read_json
+from askagain.tables.json_records import first_document, read_json
 from askagain.tables.limits import check_bytes, check_shape
 from askagain.tables.table import PolarsTable, Table
 
@@ -21,14 +22,26 @@ _FORMATS = "Save it as CSV, TSV, Excel, Parquet, JSON or JSON Lines."
 
 def read_file(source: str | os.PathLike[str]) -> Table:
     """Libraries get the bytes and never the path, which they would take for a URL or a pattern."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on "~draft.csv"
-    data = _read_bytes(path, os.fspath(source))
+    return _table_in(*_read_bytes(source))
+
+
+def read_document_or_file(source: str | os.PathLike[str], key: str) -> dict[str, Any] | Table:
+    """A JSON object that has `key`, or else the file's table. A pipe can be read only once."""
+    path, data = _read_bytes(source)
+    # Without its zero bytes, the start of UTF-16 text reads like ASCII.
+    if re.match(rb"[\x80-\xff]*\s*(```\w*\s*)?\{", data[:4096].replace(b"\0", b"")):
+        document = first_document(_without_fence(_decode(data)[0]))
+        if key in document:
+            return dict(document)
+    return _table_in(path, data)
+
+
+def _table_in(path: Path, data: bytes) -> Table:
     if data.startswith(b"PAR1"):
         return _read_parquet(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_excel(data)
     text, encoding = _decode(data)
-    del data
     text = _without_fence(text)
     table = read_json(text) if _is_json(path, text) else read_delimited(text)
     if not encoding.lower().startswith(("ascii", "utf")):
@@ -49,7 +62,9 @@ def _without_fence(text: str) -> str:
     return "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
 
 
-def _read_bytes(path: Path, shown: str) -> bytes:
+def _read_bytes(source: str | os.PathLike[str]) -> tuple[Path, bytes]:
+    shown = os.fspath(source)
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on "~draft.csv"
     try:
         check_bytes(path.stat().st_size)
         with path.open("rb") as file:
@@ -58,7 +73,7 @@ def _read_bytes(path: Path, shown: str) -> bytes:
             while block := stream.read(2**22):
                 check_bytes(data.tell() + len(block))
                 data.write(block)
-            return data.getvalue()
+            return path, data.getvalue()
     except FileNotFoundError:
         way_out = "Download it first: URLs are not read." if "://" in shown else "Check the path."
         raise AskAgainError(f"There is no file {shown}. {way_out}") from None

@@ -24,6 +24,10 @@ def read_json(text: str) -> Table:
     return _from_records(chain(first_two, documents), lambda row: f"line {lines[row]}")
 
 
+def first_document(text: str) -> Any:
+    return next(_documents(text, []))
+
+
 def _documents(text: str, lines: list[int]) -> Iterator[Any]:
     """Each top-level value, adding the line on which it starts to `lines`."""
     decode = json.JSONDecoder().raw_decode

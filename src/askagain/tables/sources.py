@@ -18,7 +18,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream
+Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowStream | Table
 
 
 def read_table(source: Source) -> Table:
@@ -29,6 +29,8 @@ def read_table(source: Source) -> Table:
 
 
 def _table_of(source: Source) -> Table:
+    if isinstance(source, Table):
+        return source
     if isinstance(source, str | os.PathLike):
         return read_file(source)
     if isinstance(source, pl.DataFrame):

@@ -1,6 +1,6 @@
 """The paper's bootstrap: redraw the objects, keep the facets, refit."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,7 +17,6 @@ def bootstrap_objects(
     fit: Fit,
     resamples: int,
     generator: np.random.Generator,
-    track: Callable[[range], Iterable[int]] = iter,
 ) -> Replicates:
     """In the outcome's own units. Objects nested in a facet are redrawn inside their own level of it."""
     if not design.ranks_objects:
@@ -31,7 +30,7 @@ def bootstrap_objects(
     cells_of = np.split(np.argsort(owner, kind="stable"), np.bincount(owner).cumsum()[:-1])
 
     refits: list[Floats] = []
-    for _ in track(range(resamples)):
+    for _ in range(resamples):
         drawn = by_group[first + generator.integers(group_sizes[group])]
         resampled = _in_place_of(cells, [cells_of[donor] for donor in drawn], cells.index[0, example])
         try:

@@ -50,8 +50,8 @@ class Design:
             mask |= self.parents[axis]
         return mask
 
-    def levels(self, axis: int) -> int:
-        return self.cells.levels(self.closure(1 << axis))
+    def grid_size(self, mask: int) -> int:
+        return prod(self.cells.sizes[axis] for axis in axes_of(mask))
 
     @property
     def ranks_objects(self) -> bool:

@@ -1,0 +1,144 @@
+"""One table, fitted. Whatever is not needed for the estimates is worked out when it is first asked for."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from typing import Any
+
+import numpy as np
+
+from askagain.tables import Labels, ScoredTable, role_of
+from askagain.variance.bootstrap import bootstrap_objects
+from askagain.variance.cells import Floats, Ints, axes_of
+from askagain.variance.design import Factor, read_design
+from askagain.variance.fit import fit_variances
+from askagain.variance.pivots import pivots_for
+from askagain.variance.records import Component, Effect, Mean, Score
+from askagain.variance.scores import Scorer
+from askagain.variance.summary import summarise_components
+from askagain.variance.terms import choose_terms
+from askagain.variance.uncertainty import Pivots, Uncertainty
+
+DRAWS = 20_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    terms: str | Sequence[Collection[str]]
+    nested: Mapping[str, Sequence[str]]
+    intervals: str
+    resamples: int
+    seed: int
+
+
+class Analysis:
+    def __init__(self, table: ScoredTable, settings: Settings) -> None:
+        self.table, self.settings = table, settings
+        facets = [Factor(labels.name, labels.codes) for labels in table.facets]
+        self.design = read_design(
+            table.values, _factor(table.object), facets, _factor(table.answer), settings.nested
+        )
+        self.model = choose_terms(self.design, settings.terms)
+        self.fit = fit_variances(self.design.cells, self.model.masks)
+        self.variances = self.fit.variances * self.design.scale**2
+
+    @property
+    def criterion(self) -> float | None:
+        if self.fit.criterion is None:
+            return None
+        return self.fit.criterion + 2 * (len(self.table.values) - 1) * log(self.design.scale)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty | None:
+        settings = self.settings
+        if settings.intervals == "brand-bootstrap":
+            generator = np.random.default_rng(settings.seed)
+            return bootstrap_objects(self.design, self.model.masks, self.fit, settings.resamples, generator)
+        return self._pivots if settings.intervals == "auto" else None
+
+    @cached_property
+    def components(self) -> tuple[Component, ...]:
+        draws = None if self.uncertainty is None else self._draws(self.uncertainty)
+        return summarise_components(self.design, self.model, self.variances, draws)
+
+    def fit_as_dict(self) -> dict[str, Any]:
+        """The part of the JSON from which `plan` takes the variances and what is known of them."""
+        stored = self.uncertainty and {"of": self.variances.tolist(), **self.uncertainty.to_dict()}
+        return {"components": [as_json(component) for component in self.components], "uncertainty": stored}
+
+    @cached_property
+    def mean(self) -> Mean:
+        means = self._scorer.means(0)
+        return Mean(
+            *(float(values[0]) for values in (means.mean, means.standard_error, means.lower, means.upper))
+        )
+
+    @cached_property
+    def scores(self) -> tuple[Score, ...]:
+        design = self.design
+        if not design.ranks_objects:
+            return ()
+        means = self._scorer.means(design.closure(1))
+        places = self._scorer.standings(highest_first=role_of(self.table.outcome) != "rank")
+        columns = (
+            *(means.rows, means.mean, means.standard_error, means.lower, means.upper),
+            *(places.shrunken, places.rank, places.best_rank, places.worst_rank),
+        )
+        names, groups = self._labels(1, means.cell), self._labels(design.parents[0], means.cell)
+        rows = zip(names, groups, *(column.tolist() for column in columns), strict=True)
+        scores = [Score(name, group or None, *numbers) for name, group, *numbers in rows]
+        return tuple(sorted(scores, key=lambda score: (score.group or "", score.rank, score.name)))
+
+    @cached_property
+    def language_effects(self) -> tuple[Effect, ...]:
+        design = self.design
+        for axis, labels in zip(design.facets, self.table.facets, strict=True):
+            crossed = not (design.parents[axis] & 1 or design.parents[0] >> axis & 1)
+            if (
+                labels.role == "language"
+                and design.ranks_objects
+                and design.cells.sizes[axis] > 1
+                and crossed
+            ):
+                found = self._scorer.interactions(axis)
+                columns = (found.mean, found.effect, found.lower, found.upper, found.shrunken)
+                names = self._labels(1, found.cell), self._labels(1 << axis, found.cell)
+                return tuple(Effect(*row) for row in zip(*names, *(c.tolist() for c in columns), strict=True))
+        return ()
+
+    @cached_property
+    def _pivots(self) -> Pivots:
+        return pivots_for(self.design, self.fit)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        # A score is about new languages and models, so its interval never comes from the brand bootstrap.
+        return Scorer(
+            self.design, self.model.masks, self.fit, self._draws(self._pivots, 4000), self.settings.seed
+        )
+
+    def _draws(self, uncertainty: Uncertainty, count: int = DRAWS) -> Floats:
+        return uncertainty.draws(count, np.random.default_rng(self.settings.seed))
+
+    def _labels(self, mask: int, cells: Ints) -> list[str]:
+        factors = [labels for labels in (self.table.object, *self.table.facets) if labels]
+        axes = axes_of(mask)
+        return [
+            ":".join(factors[axis].levels[self.design.labels[axis, cell]] for axis in axes) for cell in cells
+        ]
+
+
+def as_json(record: Any) -> Any:
+    """Records and tuples as the dictionaries and lists that JSON would give back."""
+    if isinstance(record, tuple | list):
+        return [as_json(item) for item in record]
+    if isinstance(record, dict):
+        return dict(record)
+    if hasattr(record, "__dataclass_fields__"):
+        return {k: as_json(v) if isinstance(v, tuple | dict) else v for k, v in vars(record).items()}
+    return record
+
+
+def _factor(labels: Labels | None) -> Factor | None:
+    return None if labels is None else Factor(labels.name, labels.codes)

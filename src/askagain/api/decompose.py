@@ -1,0 +1,184 @@
+"""Where does the noise come from?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from askagain.api.analysis import Analysis, Settings
+from askagain.api.decomposition import Decomposition
+from askagain.api.focus import Focus, focus_on
+from askagain.api.options import (
+    Names,
+    Pairs,
+    checked_seed,
+    find_name,
+    one_of,
+    split_names,
+    split_pairs,
+    whole_number,
+)
+from askagain.errors import AskAgainError
+from askagain.report.words import listed
+from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
+from askagain.tables.columns import ColumnOption
+from askagain.tables.filters import WhereOption
+from askagain.tables.sources import read_table
+from askagain.variance.terms import NAMED_MODELS, RESIDUAL
+from askagain.variance.uncertainty import Replicates
+
+MOST_RESAMPLES = 100_000
+
+
+def decompose(
+    source: Source,
+    *,
+    outcome: str | None = None,
+    object: str | None = None,
+    facets: Names = None,
+    terms: str | Sequence[str] = "all",
+    nested: Pairs = None,
+    where: WhereOption = None,
+    column: ColumnOption = None,
+    shared_answers: bool = False,
+    focus: str | None = None,
+    family: str = "gaussian",
+    intervals: str = "auto",
+    resamples: int = 1000,
+    seed: int = 0,
+) -> Decomposition:
+    """Split the variance of an outcome among the object, the facets and their interactions, by REML.
+
+    Args:
+        source: A path, or a pandas, polars or Arrow table, with one row for each answer and object.
+        outcome: The column to decompose. By default the one that is recognised.
+        object: The column of what is measured. By default the brand.
+        facets: The conditions of measurement, as a list or "language,model". By default those recognised.
+        terms: "all", "m1", "m2", "m3", or a list such as ["brand", "language", "brand:language"].
+        nested: For labels that restart inside a parent, `{"prompt": "topic"}` or "prompt=topic".
+        where: The rows to use, as `{"is_stability": True}` or "is_stability=true".
+        column: The column for a role whose header is not recognised, as `{"prompt": "question_no"}`.
+        shared_answers: Each answer is scored for all objects, though no column holds its id.
+        focus: Study this one object, and its gap to the others.
+        family: Only "gaussian", which gives observed-scale components for any outcome, 0/1 included.
+        intervals: "auto", "brand-bootstrap" or "none".
+        resamples: How many refits the brand bootstrap makes.
+        seed: For the random draws behind the intervals.
+
+    Raises:
+        AskAgainError: For a mistake in the table or an option.
+    """
+    one_of(family, ["gaussian"], "--family")
+    intervals = one_of(intervals, ["auto", "brand-bootstrap", "none"], "--intervals")
+    resamples, seed = whole_number(resamples, "--resamples", 20, MOST_RESAMPLES), checked_seed(seed)
+    read = partial(
+        read_scored,
+        read_table(source),
+        outcome=outcome,
+        object=object,
+        facets=facets,
+        column=column,
+        shared_answers=shared_answers,
+    )
+    table = read(where=where)
+    settings = Settings(_terms(terms, table), _nested(nested, table), intervals, resamples, seed)
+    notes = list(table.notes)
+    focused = Focus(table, None, ()) if focus is None else focus_on(table, focus)
+    if (
+        table.object
+        and len(table.object.levels) == 1
+        and (others := _without(where, table.object.name)) is not None
+    ):
+        try:
+            focused = replace(focus_on(read(where=others), table.object.levels[0]), own=table)
+        except AskAgainError as error:
+            notes.append(f"There is no contrast with competitors, because their rows cannot be used. {error}")
+    if focus is not None and table.answer and not isinstance(settings.terms, str):
+        # For one object, an answer is a row.
+        settings = replace(settings, terms=[term for term in settings.terms if table.answer.name not in term])
+
+    analysis = Analysis(focused.own, settings)
+    uncertainty = analysis.uncertainty
+    return Decomposition(
+        object=table.object.name if table.object else None,
+        outcome=table.outcome,
+        reml_criterion=analysis.criterion,
+        components=analysis.components,
+        converged=analysis.fit.converged,
+        intervals=intervals,
+        failed_refits=uncertainty.failed if isinstance(uncertainty, Replicates) else None,
+        left_out=table.left_out,
+        competitors=focused.competitors,
+        notes=(*notes, *_fit_notes(analysis)),
+        _analysis=analysis,
+        _contrast=focused.contrast and Analysis(focused.contrast, settings),
+    )
+
+
+def _roles(table: ScoredTable) -> dict[str, str | None]:
+    return {labels.name: labels.role for labels in (table.object, *table.facets, table.answer) if labels}
+
+
+def _terms(given: str | Sequence[str], table: ScoredTable) -> str | list[list[str]]:
+    words = split_names(given)
+    if len(words) == 1 and words[0].lower() in NAMED_MODELS:
+        return words[0].lower()
+    if not words:
+        raise AskAgainError(
+            "--terms is empty. Write all, m1, m2, m3, or a list such as brand,brand:language."
+        )
+    roles = _roles(table)
+    way_out = " Add a column to the design with --facets, or use one of all, m1, m2 and m3."
+    return [
+        [
+            find_name(name.strip(), roles, "--terms", way_out)
+            for name in ([word] if word in roles else word.split(":"))
+        ]
+        for word in words
+        if word.lower() != RESIDUAL or word in roles
+    ]
+
+
+def _nested(given: Pairs, table: ScoredTable) -> dict[str, list[str]]:
+    roles = {name: role for name, role in _roles(table).items() if role != "answer"} if given else {}
+    find = partial(find_name, roles=roles, option="--nested", way_out=" Add a column with --facets.")
+    nested: dict[str, list[str]] = {}
+    for child, parents in split_pairs(given, "--nested CHILD=PARENT"):
+        names = parents if isinstance(parents, list | tuple) else str(parents).split(":")
+        nested.setdefault(find(child), []).extend(find(name) for name in names)
+    return nested
+
+
+def _without(where: WhereOption, name: str) -> WhereOption:
+    """The filter less its conditions on one column, or None if it has none."""
+
+    def is_other(key: str) -> bool:
+        return normalise(key) != normalise(name) and (role_of(key) or "") != role_of(name)
+
+    if isinstance(where, Mapping):
+        others = {key: value for key, value in where.items() if is_other(key)}
+        return others if len(others) < len(where) else None
+    conditions = [where] if isinstance(where, str) else where or []
+    kept = [condition for condition in conditions if is_other(condition.partition("=")[0])]
+    return kept if len(kept) < len(conditions) else None
+
+
+def _fit_notes(analysis: Analysis) -> list[str]:
+    fit, outcome = analysis.fit, analysis.table.outcome
+    notes = []
+    if analysis.model.redundant:
+        notes.append(
+            f"Left out {listed(analysis.model.redundant)}: in these data, a combination of the other terms "
+            "explains exactly the same."
+        )
+    if fit.estimation is None:
+        notes.append(
+            f"{outcome} is {analysis.design.centre:g} in every row, so there is no variance to split."
+        )
+    elif fit.criterion is None:
+        notes.append(
+            f"The terms account for {outcome} exactly, as when all repeats are identical. So the residual is zero "
+            "and there is no REML criterion. If answers were cached, the repeats are not real."
+        )
+    if not fit.converged:
+        notes.append("The fit did not converge, so do not rely on it. Try fewer terms, such as --terms m3.")
+    return notes

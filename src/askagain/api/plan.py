@@ -1,0 +1,141 @@
+"""What should I buy with my next budget?"""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from askagain.api.decompose import decompose
+from askagain.api.decomposition import Decomposition
+from askagain.api.options import (
+    Names,
+    Pairs,
+    checked_seed,
+    find_name,
+    number,
+    one_of,
+    split_names,
+    split_pairs,
+    whole_number,
+)
+from askagain.api.planning import Plan, PlanOptions, make_plan
+from askagain.errors import AskAgainError
+from askagain.planning.pilot import REPEAT, Pilot, read_pilot
+from askagain.planning.planner import MOST_LEVELS
+from askagain.tables import Source, role_of
+from askagain.tables.files import read_document_or_file
+
+MOST_BUDGET = 1e12
+
+
+def plan(
+    source: Source | Decomposition | Mapping[str, Any],
+    *,
+    design: Pairs | Sequence[Mapping[str, int]] = None,
+    target: float | None = None,
+    coefficient: str | None = None,
+    margin: float | None = None,
+    budget: float | None = None,
+    chance: float | None = None,
+    max: Pairs = None,
+    fixed: Names = None,
+    universe: Pairs = None,
+    price: float | Pairs = None,
+    setup: Pairs = None,
+    seed: int = 0,
+    **decompose_options: Any,
+) -> Plan:
+    """Find the best design for a target or a budget, or say how precise given designs would be.
+
+    With no goal, it spends the observed study's budget as well as possible. Typed components get a target of 0.8.
+
+    Args:
+        source: A scored table or its path, a `Decomposition`, its `to_dict()` or JSON file, or typed
+            components: `{"object": "brand", "components": [{"term": "brand", "variance": 0.01}, ...]}`.
+        design: Sizes to evaluate, as `{"language": 8, "repeat": 1}` or "language=8,repeat=1", or a list of such.
+        target: The reliability to reach at least cost, at the estimated variances.
+        coefficient: Which reliability: "g" (the default) for ranking, or "phi" for scores.
+        margin: The 95% margin of error to reach at least cost, in the outcome's units: 0.05 is 5 points.
+        budget: The most to spend: queries, or money if there is a price.
+        chance: Plan so that the target or margin is truly met with this probability.
+        max: The most levels of each facet. Languages and models default to the number observed.
+        fixed: Facets whose levels are all that matter, rather than a sample.
+        universe: For a facet sampled from a finite list, the length of that list.
+        price: The price of a query, or a price for each model.
+        setup: The one-off cost of each level of a facet, as `{"language": 200}`.
+        seed: For the random draws behind intervals and chances.
+        **decompose_options: For a table, any option of `decompose`.
+
+    Raises:
+        AskAgainError: For a mistake in the input or an option.
+    """
+    seed = checked_seed(seed)
+    for first, second, both in (
+        ("--target", "--margin", target is not None and margin is not None),
+        ("--design", "--budget", bool(design) and budget is not None),
+        ("--chance", "--design or --budget", chance is not None and (bool(design) or budget is not None)),
+        ("--coefficient", "--margin", coefficient is not None and margin is not None),
+    ):
+        if both:
+            raise AskAgainError(f"{first} and {second} ask for different plans. Give one of them.")
+    stored, notes = _components(source, seed, decompose_options)
+    pilot = read_pilot(stored, role_of, seed)
+
+    many = [design] if isinstance(design, str | Mapping) else design or []
+    is_one_price = price is not None and not isinstance(price, Mapping) and "=" not in str(price)
+    options = PlanOptions(
+        designs=[_sizes(one, pilot, "--design") for one in many],
+        target=None if target is None else number(target, "--target", below=1),
+        coefficient=coefficient and one_of(coefficient, ["g", "phi"], "--coefficient"),
+        margin=None if margin is None else number(margin, "--margin"),
+        budget=None if budget is None else number(budget, "--budget", below=MOST_BUDGET),
+        chance=None if chance is None else number(chance, "--chance", below=1),
+        caps=_sizes(max, pilot, "--max"),
+        fixed=list(dict.fromkeys(_facet(name, pilot, "--fixed") for name in split_names(fixed))),
+        universes=_sizes(universe, pilot, "--universe"),
+        price=number(price, "--price") if is_one_price else None,
+        model_prices={} if is_one_price or isinstance(price, float | int) else _model_prices(price),
+        setup={
+            _facet(name, pilot, "--setup"): 0.0 if value in (0, "0") else number(value, f"--setup {name}")
+            for name, value in split_pairs(setup, "--setup language=200,prompt=5")
+        },
+    )
+    if REPEAT in (*options.fixed, *options.universes):
+        raise AskAgainError("Repeats are always a sample. To limit them, use --max repeat=N.")
+    if overlap := [name for name in options.fixed if name in options.universes]:
+        raise AskAgainError(f"{overlap[0]} is in both --fixed and --universe. Keep one.")
+    return make_plan(pilot, options, notes)
+
+
+def _components(
+    source: Source | Decomposition | Mapping[str, Any], seed: int, options: Mapping[str, Any]
+) -> tuple[Mapping[str, Any], Sequence[str]]:
+    if isinstance(source, str | os.PathLike):
+        source = read_document_or_file(source, "components")
+    if not isinstance(source, Decomposition | Mapping):
+        result = decompose(source, seed=seed, **options)
+        return result.for_planning(), result.notes
+    if options:
+        option = "--" + next(iter(options)).replace("_", "-")
+        raise AskAgainError(f"{option} applies to a table, and these are components already. Leave it out.")
+    return (source.for_planning() if isinstance(source, Decomposition) else source), ()
+
+
+def _facet(name: str, pilot: Pilot, option: str) -> str:
+    return find_name(name, {facet.name: facet.role for facet in pilot.facets}, option)
+
+
+def _sizes(given: Pairs, pilot: Pilot, option: str) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    size_of = partial(whole_number, least=1, most=MOST_LEVELS)
+    for name, value in split_pairs(given, f"{option} language=8,model=3"):
+        facet = _facet(name, pilot, option)
+        if facet in sizes:
+            raise AskAgainError(f"{option} gives {facet} twice. Keep one.")
+        sizes[facet] = size_of(value, f"{option} {name}")
+    return sizes
+
+
+def _model_prices(given: Pairs) -> dict[str, float]:
+    pairs = split_pairs(given, "--price 0.01, or --price small=0.002,large=0.03")
+    return {name: number(value, f"--price {name}") for name, value in pairs}

@@ -1,0 +1,50 @@
+"""The `askagain` command: one small file for each subcommand."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+import askagain
+from askagain.cli.decompose import decompose
+from askagain.cli.demo import demo
+from askagain.cli.plan import plan
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (demo, decompose, plan):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"askagain {askagain.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Where the noise in LLM brand answers comes from, and what to buy with the next query budget."""
+
+
+def main() -> None:
+    # A brand's name must not crash a console that cannot show it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="askagain")
+    except askagain.AskAgainError as error:
+        from askagain.report.blocks import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

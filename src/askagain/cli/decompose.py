@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import typer
+
+import askagain
+from askagain.cli import options
+from askagain.cli.output import run
+
+
+def decompose(
+    file: Annotated[
+        str, typer.Argument(help="A scored table: CSV, TSV, Excel, Parquet, JSON or JSON Lines.")
+    ],
+    outcome: options.Outcome = None,
+    object: options.Object = None,
+    facets: options.Facets = None,
+    terms: options.Terms = None,
+    nested: options.Nested = None,
+    where: options.Where = None,
+    column: options.Column = None,
+    shared_answers: options.SharedAnswers = False,
+    focus: options.Focus = None,
+    family: options.Family = None,
+    intervals: options.Intervals = None,
+    resamples: options.Resamples = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Where does the noise come from?"""
+    run(askagain.decompose, locals())

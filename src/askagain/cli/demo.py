@@ -1,0 +1,55 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import askagain
+from askagain.cli import options
+from askagain.cli.options import option
+from askagain.cli.output import to_json
+
+INTRODUCTION = """\
+SIMULATED DATA: no model was asked, and the brands are invented.
+The study has the shape and the variances of a published one on brand sentiment in eight languages."""
+
+
+def demo(
+    out: Annotated[
+        Path | None, option("Also save the simulated study and its decomposition here.", "DIR")
+    ] = None,
+    seed: options.Seed = 0,
+) -> None:
+    """What does this do? A simulated study, offline."""
+    study = askagain.simulate(seed=seed)
+    result = askagain.decompose(study, seed=seed)
+    plan = askagain.plan(result, seed=seed)
+    if out is None:
+        next_step = (
+            "Next: save the study with `askagain demo --out DIR`, or run `askagain decompose YOUR_FILE`."
+        )
+    else:
+        table = out / "simulated-study.csv"
+        _save({table: study.write_csv(), out / "simulated-components.json": to_json(result) + "\n"})
+        next_step = f"Saved in {out}. Next, try:\n  askagain plan {shlex.quote(str(table))} --fixed language --target 0.9"
+    print(
+        INTRODUCTION,
+        "== askagain decompose: where does the noise come from? ==",
+        result,
+        "== askagain plan: how else could the same budget be spent? ==",
+        plan,
+        next_step,
+        sep="\n\n",
+    )
+
+
+def _save(files: dict[Path, str]) -> None:
+    try:
+        for path, text in files.items():
+            if path.exists() and path.read_bytes() != text.encode():
+                raise askagain.AskAgainError(f"{path} exists with other contents. Choose another --out.")
+        for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+    except OSError as error:
+        raise askagain.AskAgainError(
+            f"Cannot write {error.filename}: {error.strerror}. Choose another --out."
+        ) from None

@@ -1,0 +1,1 @@
+"""From variance components to the precision and cost of any design, and to the best one."""

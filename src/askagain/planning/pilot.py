@@ -1,0 +1,264 @@
+"""What a plan starts from: variance components, and the facets that they belong to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from askagain.errors import AskAgainError, choices
+from askagain.variance.cells import Floats
+from askagain.variance.terms import RESIDUAL
+from askagain.variance.uncertainty import uncertainty_from
+
+REPEAT = "repeat"
+DRAWS = 4000
+MOST_FACETS = 7
+
+
+@dataclass(frozen=True)
+class Facet:
+    name: str
+    role: str | None
+    parents: tuple[str, ...] = ()
+    levels: int | None = None  # observed, inside each parent; None for typed components
+    size: int | None = None  # observed for each object, which in a sparse study is fewer
+
+    @property
+    def estimable(self) -> bool:
+        return self.levels != 1
+
+
+@dataclass(frozen=True)
+class Component:
+    term: str
+    # The facets over whose levels it averages out. Merged terms give several sets, and the least helps.
+    averaged_over: tuple[frozenset[str], ...]
+    of_object: bool  # it differs from object to object, and so can change their order
+    of_score: bool  # it moves a score; the components of a contrast do not
+    repeatable: bool  # asking the same question again would leave it as it was
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """`variances` and `signal` hold the estimates first, then any draws of what the truth may be."""
+
+    object: str | None
+    facets: tuple[Facet, ...]  # the repeat is last
+    components: tuple[Component, ...]
+    variances: Floats  # (1 + draws, components)
+    signal: Floats | None  # (1 + draws,): the objects' variance, or one object's squared contrast
+    ranks_objects: bool
+    estimated: bool  # from data, so that a zero may be wrong
+    calls: int  # for one question: the objects, or the groups of them that share an answer
+    objects: int | None
+    in_points: bool
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [facet.name for facet in self.facets]
+
+    @property
+    def today(self) -> Floats | None:
+        """The sizes of the study that the components came from."""
+        return np.array([facet.size for facet in self.facets], dtype=float) if self.estimated else None
+
+    @property
+    def is_uncertain(self) -> bool:
+        return len(self.variances) > 1
+
+
+def read_pilot(stored: Mapping[str, Any], role_of: Callable[[str], str | None], seed: int) -> Pilot:
+    """From a decomposition as a dictionary, or from a typed object and list of terms and variances."""
+    generator = np.random.default_rng(seed)
+    try:
+        if "design" in stored:
+            return _from_decomposition(stored, generator)
+        return _from_typed(stored.get("object"), stored["components"], role_of)
+    except AskAgainError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise AskAgainError(
+            f"These components cannot be read: {cause}. Write them as "
+            '{"object": "brand", "components": [{"term": "brand:language", "variance": 0.004}, ...]}.'
+        ) from error
+
+
+def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generator) -> Pilot:
+    design, object_ = stored["design"], stored["object"]
+    # Objects are compared inside their own group, so the facets that group them are not for sale.
+    given = {object_, *design["objects_nested_in"]}
+    facets = [
+        Facet(
+            f["name"], f["role"], tuple(p for p in f["nested_in"] if p not in given), f["levels"], f["size"]
+        )
+        for f in design["facets"]
+        if f["name"] not in given
+    ]
+    if any(facet.name == REPEAT for facet in facets):
+        raise AskAgainError(f"A facet named {REPEAT!r} would be taken for the repeats. Rename that column.")
+    repeats = design["repeats"]
+    facets.append(Facet(REPEAT, REPEAT, (), max(repeats, 2) if design["replicated"] else 1, repeats))
+    everything = frozenset(facet.name for facet in facets)
+
+    def read(fit: Mapping[str, Any]) -> tuple[list[Component], Floats, tuple[str, ...]]:
+        components = []
+        for entry in fit["components"]:
+            members = [{REPEAT if n == design["answer"] else n for n in names} for names in entry["factors"]]
+            is_residual = entry["term"] == RESIDUAL
+            sets = (*(frozenset(names - given) for names in members), *[everything] * is_residual)
+            of_object = is_residual or any(object_ in names for names in members)
+            repeatable = not any(REPEAT in names for names in sets)
+            components.append(Component(entry["term"], sets, of_object, True, repeatable))
+        return components, *_estimates_and_draws(fit, generator)
+
+    components, variances, notes = read(stored)
+    ranks_objects = design["objects"] > 1
+    pilot = Pilot(
+        object=object_,
+        facets=tuple(facets),
+        components=tuple(components),
+        variances=variances,
+        signal=None,
+        ranks_objects=ranks_objects,
+        estimated=True,
+        calls=design["calls_per_question"],
+        objects=design["objects"],
+        in_points=design["in_points"],
+        notes=notes,
+    )
+    if ranks_objects:
+        return _with_object_variance(pilot)
+    pilot = replace(pilot, components=tuple(replace(c, of_object=False) for c in components))
+    contrast = (stored.get("single") or {}).get("contrast")
+    if not contrast:
+        return pilot
+    theirs, their_variances, _ = read(contrast)
+    count = min(len(variances), len(their_variances))
+    # The square of an estimate is too large by the estimate's variance.
+    gap = contrast["mean"] + contrast["standard_error"] * generator.standard_normal(count)
+    signal = np.square(gap)
+    signal[0] = max(contrast["mean"] ** 2 - contrast["standard_error"] ** 2, 0.0)
+    return replace(
+        pilot,
+        components=(*pilot.components, *(replace(c, of_object=True, of_score=False) for c in theirs)),
+        variances=np.hstack([variances[:count], their_variances[:count]]),
+        signal=signal,
+    )
+
+
+def _estimates_and_draws(
+    fit: Mapping[str, Any], generator: np.random.Generator
+) -> tuple[Floats, tuple[str, ...]]:
+    estimates = [_variance(entry) for entry in fit["components"]]
+    stored = fit.get("uncertainty")
+    if not stored:
+        return np.array([estimates]), ()
+    if stored["of"] != estimates:
+        return np.array([estimates]), (
+            "The variances were edited after the fit, so they are taken as exact.",
+        )
+    return np.vstack([estimates, uncertainty_from(stored).draws(DRAWS, generator)]), ()
+
+
+def _variance(entry: Mapping[str, Any]) -> float:
+    variance = entry["variance"]
+    if (
+        isinstance(variance, bool)
+        or not isinstance(variance, int | float)
+        or not isfinite(variance)
+        or variance < 0
+    ):
+        raise AskAgainError(f"The variance of {entry['term']} is {variance!r}. Write a number, 0 or more.")
+    return float(variance)
+
+
+def _from_typed(
+    object_: str | None, entries: Sequence[Mapping[str, Any]], role_of: Callable[[str], str | None]
+) -> Pilot:
+    spelling: dict[str, str] = {}
+
+    def spelled(name: str) -> str:
+        name = name.strip()
+        if name.casefold() == RESIDUAL:
+            return RESIDUAL
+        return REPEAT if role_of(name) == REPEAT else spelling.setdefault(name.casefold(), name)
+
+    terms = [[spelled(name) for name in entry["term"].split(":")] for entry in entries]
+    factors = list(spelling.values())
+    if object_ is None:
+        object_ = next((name for name in factors if role_of(name) == "brand"), None)
+    else:
+        object_ = spelling.get(object_.strip().casefold(), object_)
+    sets = [frozenset(term) for term in terms]
+    if not sets or any("" in names for names in sets):
+        raise AskAgainError("Every component needs a term, such as brand:language or residual.")
+    for position, names in enumerate(sets):
+        if names in sets[:position]:
+            raise AskAgainError(f"The term {entries[position]['term']} is listed twice. Keep one.")
+
+    answers = {name for name in factors if role_of(name) == "answer"}
+    given = {object_, *(_parents(object_, sets) if object_ in factors else ())}
+    names = [name for name in factors if name not in {*given, *answers, "cell"}]
+    if len(names) > MOST_FACETS:
+        raise AskAgainError(f"The terms name {len(names)} facets, and the limit is {MOST_FACETS}.")
+    # A facet without a main effect may be nested, or its main effect may just have been left out.
+    # Only the set-up cost depends on which.
+    facets = [Facet(n, role_of(n), tuple(p for p in _parents(n, sets) if p in names)) for n in names]
+    components = []
+    for entry, members in zip(entries, sets, strict=True):
+        if members & {RESIDUAL, *answers}:
+            over = frozenset([*names, REPEAT])
+        else:
+            over = frozenset(names) if "cell" in members else members - given
+        of_object = bool(members & {object_, RESIDUAL, "cell"})
+        components.append(Component(entry["term"], (over,), of_object, True, REPEAT not in over))
+    variances = np.array([[_variance(entry) for entry in entries]])
+    pilot = Pilot(
+        object=object_,
+        facets=(*facets, Facet(REPEAT, REPEAT)),
+        components=tuple(components),
+        variances=variances,
+        signal=None,
+        ranks_objects=object_ in factors,
+        estimated=False,
+        calls=1,
+        objects=None,
+        in_points=bool(variances.sum() <= 1),
+    )
+    if pilot.ranks_objects:
+        return _with_object_variance(pilot)
+    if object_ is not None and role_of(object_) != "brand":
+        raise AskAgainError(f"No term has the object {object_!r}. {choices(object_, factors)}")
+    return replace(pilot, components=tuple(replace(c, of_object=False) for c in components))
+
+
+def _parents(name: str, terms: list[frozenset[str]]) -> list[str]:
+    """The factors that every term with this one also has, and that have a term without it."""
+    always = frozenset.intersection(*(term for term in terms if name in term))
+    return sorted(p for p in always if any(p in t and name not in t and t <= always for t in terms))
+
+
+def _with_object_variance(pilot: Pilot) -> Pilot:
+    """Takes out the components that no facet averages over: the object's, and those of its groups."""
+    constant = np.array([frozenset() in c.averaged_over for c in pilot.components])
+    own = constant & [c.of_object for c in pilot.components]
+    if not own.any():
+        raise AskAgainError(
+            f"There is no variance for {pilot.object} itself, so reliability has no meaning. "
+            f"Add the term {pilot.object}."
+        )
+    if any(c.term == RESIDUAL for c, is_own in zip(pilot.components, own, strict=True) if is_own):
+        raise AskAgainError(
+            f"Each {pilot.object} has one row, so its own variance cannot be told from noise. "
+            "Collect at least two answers for each."
+        )
+    return replace(
+        pilot,
+        components=tuple(c for c, drop in zip(pilot.components, constant, strict=True) if not drop),
+        variances=pilot.variances[:, ~constant],
+        signal=pilot.variances[:, own].sum(axis=1),
+    )

@@ -1,0 +1,107 @@
+"""The decision study: how much error a design leaves.
+
+A component adds variance x (1 / n - 1 / N) to the error, where n is the number of its levels in the
+design and N the number in the universe. With the object in it, the variance / N that is not error
+belongs to the object's true score. A sampled facet has N infinite, and a fixed one has N = n.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from askagain.planning.pilot import Pilot
+from askagain.variance.cells import Floats
+from askagain.variance.uncertainty import ratio
+
+Kind = Literal["relative", "absolute"]
+NORMAL_LIMIT = 1.959963984540054
+
+
+class Averaging:
+    """Over how many levels each component is averaged."""
+
+    def __init__(self, pilot: Pilot) -> None:
+        sets = [facets for component in pilot.components for facets in component.averaged_over]
+        self._inside = np.array([[name in facets for facets in sets] for name in pilot.names], dtype=float)
+        self._starts = np.cumsum([0, *(len(c.averaged_over) for c in pilot.components)])[:-1]
+
+    def shares(self, sizes: Floats) -> Floats:
+        """1 / n, from (..., facets) to (..., components). A size may be infinite."""
+        return self._least_averaged(np.log(np.minimum(sizes, 1e300)) @ self._inside)
+
+    def least_shares(self, low: Floats, high: Floats, most: Floats) -> Floats:
+        """A lower bound on `shares` for sizes between `low` and `high` whose product is at most `most`."""
+        affordable = np.log(most)[:, None] - np.log(low) @ (1 - self._inside)
+        return self._least_averaged(np.minimum(np.log(high) @ self._inside, affordable))
+
+    def _least_averaged(self, log_levels: Floats) -> Floats:
+        if not len(self._starts):
+            return log_levels
+        least = np.minimum.reduceat(log_levels, self._starts, axis=-1)
+        return np.where(least > 690, 0.0, np.exp(-np.minimum(least, 690)))
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Arrays over the estimates and then the draws, for one choice of universes."""
+
+    pilot: Pilot
+    averaging: Averaging
+    universe: Floats  # (facets,): infinite for a sampled facet
+
+    def weights(self, kind: Kind) -> Floats:
+        """(1 + draws, components): the variances that count towards one kind of error."""
+        counted = [c.of_object if kind == "relative" else c.of_score for c in self.pilot.components]
+        return self.pilot.variances * np.array(counted, dtype=float)
+
+    def beyond_error(self, kind: Kind) -> Floats:
+        return self.weights(kind) @ self.averaging.shares(self.universe)
+
+    def error(self, sizes: Floats, kind: Kind) -> Floats:
+        left = self.averaging.shares(sizes) - self.averaging.shares(self.universe)
+        return self.weights(kind) @ np.maximum(left, 0)
+
+    @property
+    def true_variance(self) -> Floats | None:
+        if self.pilot.signal is None or not self.pilot.ranks_objects:
+            return self.pilot.signal
+        return self.pilot.signal + self.beyond_error("relative")
+
+    def coefficient(self, sizes: Floats, kind: Kind) -> Floats | None:
+        """g for relative error and phi for absolute. One object's contrast has only g."""
+        true = self.true_variance
+        if true is None or (kind == "absolute" and not self.pilot.ranks_objects):
+            return None
+        return ratio(true, true + self.error(sizes, kind))
+
+    def margin(self, sizes: Floats) -> Floats:
+        """The 95% margin of error of one object's score."""
+        return NORMAL_LIMIT * np.sqrt(self.error(sizes, "absolute"))
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A reliability or a margin to reach. With neither, the kind of error to make small."""
+
+    kind: Kind
+    reliability: float | None = None
+    margin: float | None = None
+    chance: float | None = None
+
+    @property
+    def is_set(self) -> bool:
+        return self.reliability is not None or self.margin is not None
+
+    def allowed_error(self, precision: Precision) -> Floats:
+        """The most error that meets the goal, and -1 where nothing can."""
+        true = precision.true_variance
+        if self.reliability is not None and true is not None:
+            allowed = np.where(true > 0, true * (1 / self.reliability - 1), -1.0)
+        else:
+            allowed = np.full(len(precision.pilot.variances), ((self.margin or 0.0) / NORMAL_LIMIT) ** 2)
+        # A design that meets the target exactly must not lose to rounding.
+        return allowed * (1 + 1e-12)
+
+    def met(self, precision: Precision, sizes: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool]]:
+        return precision.error(sizes, self.kind) <= self.allowed_error(precision)

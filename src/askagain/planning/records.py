@@ -1,0 +1,54 @@
+"""What planning returns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PlannedDesign:
+    """A design and its precision, on the observed scale. Limits are 95%, and None for exact components."""
+
+    sizes: dict[str, int]
+    queries: int
+    cost: float | None
+    relative_error: float | None
+    absolute_error: float
+    g: float | None
+    phi: float | None
+    margin: float  # of one object's score, 95%, in the outcome's units
+    g_lower: float | None
+    g_upper: float | None
+    phi_lower: float | None
+    phi_upper: float | None
+    margin_lower: float | None
+    margin_upper: float | None
+    meets_target: bool | None  # at the estimates
+    chance: float | None  # that it meets the target in truth
+    other_g: float | None  # under the other reading: see `Plan.other_fixed`
+    other_phi: float | None
+    other_margin: float
+    why: str  # "asked", "recommended", "if zeros hold", "today", "frontier" or "nearest"
+
+
+@dataclass(frozen=True)
+class NextLevel:
+    """What one more level of a facet would add to a design."""
+
+    facet: str
+    extra_queries: int
+    extra_cost: float | None
+    error_reduction: float
+    reduction_per_query: float
+    g: float | None
+    margin: float
+    over_cap: bool
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """The best that any design within the caps could do, and what holds it there."""
+
+    value: float  # a reliability or a margin, like the target
+    chance: float | None
+    facet: str | None  # None if no cap is to blame
+    cap: int | None
+    levels_needed: int | None  # of that facet, for the target to come within reach

@@ -1,0 +1,76 @@
+"""What a decomposition reports. Limits are 95%, and None where no intervals were asked for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Component:
+    term: str
+    variance: float
+    share: float
+    lower: float | None
+    upper: float | None
+    share_lower: float | None
+    share_upper: float | None
+    boundary: bool  # estimated at exactly zero
+    merged_with: tuple[str, ...]  # terms that the data cannot tell from this one
+    factors: tuple[tuple[str, ...], ...]  # of this term and each merged one, with their parents
+
+
+@dataclass(frozen=True)
+class FacetSummary:
+    name: str
+    role: str | None
+    nested_in: tuple[str, ...]
+    total: int
+    levels: int  # inside each parent, on average
+    size: int  # of those, how many each object was seen with
+
+
+@dataclass(frozen=True)
+class DesignSummary:
+    rows: int
+    objects: int
+    objects_nested_in: tuple[str, ...]
+    facets: tuple[FacetSummary, ...]
+    answer: str | None  # the column of answer ids, if answers are shared between objects
+    cells: int
+    repeats: int  # in each cell, on average
+    replicated: bool
+    calls_per_question: int
+    binary: bool
+    in_points: bool  # the outcome lies in [-1, 1], so that 0.01 is shown as a point
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    group: str | None  # the levels that the object is nested in; ranks are inside the group
+    rows: int
+    score: float
+    standard_error: float
+    lower: float
+    upper: float
+    shrunken: float
+    rank: int
+    best_rank: int
+    worst_rank: int
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    level: str
+    score: float
+    effect: float  # beyond what the object's average and the level's average predict
+    lower: float
+    upper: float
+    shrunken: float
+
+
+@dataclass(frozen=True)
+class Mean:
+    mean: float
+    standard_error: float
+    lower: float
+    upper: float
