@@ -13,21 +13,12 @@ import polars as pl
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from askagain.api.simulate import simulate
+from askagain.api.simulate import PAPER_VARIANCES, simulate
 
 FACTORS = ("brand", "language", "model", "prompt_id")
 CELL = ":".join(FACTORS)
 TERMS = [":".join(term) for order in range(1, 5) for term in combinations(FACTORS, order)]
 
-TABLE_4 = {
-    "brand": 0.000280,
-    "language": 0.013518,
-    "model": 0.000736,
-    "prompt_id": 0.000124,
-    "brand:language": 0.003664,
-    CELL: 0.009522,
-    "residual": 0.014873,
-}
 EVERY_TERM = dict.fromkeys(TERMS, 0.004) | {CELL: 0.01, "residual": 0.015}
 LANGUAGE_LED = {
     "brand": 0.3,
@@ -106,8 +97,8 @@ class Population:
 
 
 POPULATIONS = {
-    "Table 4": Population(tone=TABLE_4),
-    "Table 4, ragged": Population(tone=TABLE_4, shape={"missing": 0.25}),
+    "Table 4": Population(tone=PAPER_VARIANCES),
+    "Table 4, ragged": Population(tone=PAPER_VARIANCES, shape={"missing": 0.25}),
     "Every term": Population(tone=EVERY_TERM),
     "Every term, 70% gone": Population(tone=EVERY_TERM, shape={"missing": 0.7}),
     "35%, language-led": Population(chance=LANGUAGE_LED, rate=0.35),
@@ -116,6 +107,6 @@ POPULATIONS = {
     "7%, brand-led": Population(chance=BRAND_LED, rate=0.07),
     "92% zeros, by chance": Population(chance=LANGUAGE_LED, rate=0.08, tone={"residual": 0.2}),
     "92% zeros, by tone too": Population(
-        chance=BRAND_LED, rate=0.08, tone={term: 6 * variance for term, variance in TABLE_4.items()}
+        chance=BRAND_LED, rate=0.08, tone={term: 6 * variance for term, variance in PAPER_VARIANCES.items()}
     ),
 }

@@ -60,9 +60,7 @@ def time_peer(peer: str, case: Case, path: Path, cap: float, options: argparse.N
     report_progress(case, peer, timing)
     if timing.version is None:
         # Carrying on without a peer would flatter us.
-        sys.exit(
-            f"{peer} did not start: {timing.error}\nSee --help for what to install and how to point to it."
-        )
+        sys.exit(f"{peer} did not start: {timing.error}\nSee --help for what to install and how to point to it.")
     if timing.ending == "finished" and not (
         isinstance(timing.criterion, float | int) and math.isfinite(timing.criterion)
     ):
@@ -111,9 +109,7 @@ def main() -> int:
         help=f"{', '.join(case.name for case in cases())} (default: all of them)",
     )
     add("--rscript", type=program, default="Rscript", help="R's script runner (default: from PATH)")
-    add(
-        "--peer-python", type=program, default=sys.executable, help="has glmm and mixedlm (default: this one)"
-    )
+    add("--peer-python", type=program, default=sys.executable, help="has glmm and mixedlm (default: this one)")
     add(
         "--scored",
         type=Path,

@@ -133,9 +133,7 @@ def time_command(command: list[str], cap: float) -> Timing:
 
     try:
         seconds = median_seconds(run)
-        printed = subprocess.run(
-            [*command, "--json"], capture_output=True, text=True, check=True, timeout=cap
-        )
+        printed = subprocess.run([*command, "--json"], capture_output=True, text=True, check=True, timeout=cap)
     except subprocess.TimeoutExpired:
         return Timing("capped", cap)
     except subprocess.CalledProcessError as error:

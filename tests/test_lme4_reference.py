@@ -10,9 +10,7 @@ from reference.textbook import reml_criterion
 
 import askagain
 
-STORED = json.loads((Path(__file__).parent / "reference" / "lme4.json").read_text(encoding="utf-8"))[
-    "designs"
-]
+STORED = json.loads((Path(__file__).parent / "reference" / "lme4.json").read_text(encoding="utf-8"))["designs"]
 # Far above the rounding error of a criterion in the thousands, and far below any statistical meaning.
 TOLERANCE = 1e-6
 
@@ -35,9 +33,7 @@ def our_fit(index: int):
 
 
 def textbook_criterion(case: Design, variances: dict[str, float], residual: float) -> float:
-    return reml_criterion(
-        case.y, [case.grouping(term) for term in variances], list(variances.values()), residual
-    )
+    return reml_criterion(case.y, [case.grouping(term) for term in variances], list(variances.values()), residual)
 
 
 def test_the_textbook_formula_gives_lme4s_criterion_at_lme4s_variances(index):

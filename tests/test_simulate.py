@@ -38,9 +38,7 @@ def test_the_order_of_terms_does_not_matter():
 @pytest.mark.parametrize("column", ["brand", "language", "model", "prompt_id", "answer"])
 def test_labels_are_distinct_and_sort_in_order(column):
     sizes = {"brand": 101, "language": 35, "model": 11, "prompt_id": 2, "answer": 35 * 11 * 2}
-    table = simulate(
-        brands=101, languages=35, models=11, prompts=2, repeats=1, missing=0, shared_answers=True
-    )
+    table = simulate(brands=101, languages=35, models=11, prompts=2, repeats=1, missing=0, shared_answers=True)
     labels = table[column].unique(maintain_order=True).to_list()
     assert len(labels) == sizes[column]
     assert labels == sorted(labels)
@@ -49,9 +47,7 @@ def test_labels_are_distinct_and_sort_in_order(column):
 @pytest.mark.parametrize("term", ["brand", "brand:language", "brand:language:model:prompt_id", "answer"])
 def test_a_term_varies_between_its_levels_only_and_by_its_variance(term):
     sizes = {"brands": 2, "repeats": 500} if term == "answer" else {"brands": 2000, "repeats": 2}
-    table = simulate(
-        **sizes, languages=2, models=2, prompts=2, variances={term: 4}, mean=7, shared_answers=True
-    )
+    table = simulate(**sizes, languages=2, models=2, prompts=2, variances={term: 4}, mean=7, shared_answers=True)
     score = pl.col("sentiment_score")
     levels = table.group_by(term.split(":")).agg(effect=score.first(), distinct=score.n_unique())
     assert levels["distinct"].max() == 1

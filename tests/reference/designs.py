@@ -207,9 +207,7 @@ def _draw_outcome(rng: RandomState, groupings: list[np.ndarray], traits: dict[st
     def noise(size: int) -> np.ndarray:
         return rng.standard_t(2.5, size) if traits["outcome"] == "heavy-tailed" else rng.standard_normal(size)
 
-    chance_of_zero = {"similar": 0.1, "many zeros": 0.6, "all zero": 1, "far apart": 0.25}[
-        traits["variances"]
-    ]
+    chance_of_zero = {"similar": 0.1, "many zeros": 0.6, "all zero": 1, "far apart": 0.25}[traits["variances"]]
     exponents = (-4, 4) if traits["variances"] == "far apart" else (-1.5, 0.5)
     y = noise(len(groupings[0]))
     for levels in groupings:

@@ -7,9 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, solve_triangular
 
 
-def reml_criterion(
-    y: ArrayLike, groupings: Sequence[ArrayLike], variances: Sequence[float], residual: float
-) -> float:
+def reml_criterion(y: ArrayLike, groupings: Sequence[ArrayLike], variances: Sequence[float], residual: float) -> float:
     """-2 x the restricted log-likelihood of a mean plus random intercepts, with lme4's constants.
 
     That is log|V| + log(1'V⁻¹1) + r'V⁻¹r + (n - 1) log 2π, where r is y less its generalised
@@ -29,6 +27,4 @@ def reml_criterion(
     information = white_ones @ white_ones
     deviations = white_y - white_ones * (white_ones @ white_y) / information
     log_determinant = 2 * np.log(np.diag(factor)).sum()
-    return float(
-        log_determinant + np.log(information) + deviations @ deviations + (rows - 1) * np.log(2 * np.pi)
-    )
+    return float(log_determinant + np.log(information) + deviations @ deviations + (rows - 1) * np.log(2 * np.pi))

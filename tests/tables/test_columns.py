@@ -101,9 +101,7 @@ def test_notes(text, facets, note, save):
 
 
 def test_labels_are_cleaned_the_same_in_any_row_order():
-    labels = np.array(
-        ["Nestlé", " nestle\u0301", "NESTLÉ\u200b", "b  c", "b\xa0c", "007", "7", "1.10", "1.1"]
-    )
+    labels = np.array(["Nestlé", " nestle\u0301", "NESTLÉ\u200b", "b  c", "b\xa0c", "007", "7", "1.10", "1.1"])
     expected = np.array(["NESTLÉ"] * 3 + ["b c", "b c", "007", "7", "1.10", "1.1"])
     for seed in range(5):
         order = np.random.default_rng(seed).permutation(len(labels))

@@ -76,9 +76,7 @@ def test_doubtful_layouts_get_a_note(text, note, save):
 
 @settings(derandomize=True, deadline=None, max_examples=150, database=None)
 @given(
-    cells=st.lists(
-        st.lists(st.text('a1,;\t"\n é', max_size=5), min_size=2, max_size=2), min_size=1, max_size=5
-    ),
+    cells=st.lists(st.lists(st.text('a1,;\t"\n é', max_size=5), min_size=2, max_size=2), min_size=1, max_size=5),
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     title=st.sampled_from(["", "Title\n"]),

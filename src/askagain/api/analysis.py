@@ -35,10 +35,9 @@ class Settings:
 class Analysis:
     def __init__(self, table: ScoredTable, settings: Settings) -> None:
         self.table, self.settings = table, settings
-        facets = [Factor(labels.name, labels.codes) for labels in table.facets]
-        self.design = read_design(
-            table.values, _factor(table.object), facets, _factor(table.answer), settings.nested
-        )
+        facets = [_factor(labels) for labels in table.facets]
+        object_, answer = (_factor(labels) if labels else None for labels in (table.object, table.answer))
+        self.design = read_design(table.values, object_, facets, answer, settings.nested)
         self.model = choose_terms(self.design, settings.terms)
         self.fit = fit_variances(self.design.cells, self.model.masks)
         self.variances = self.fit.variances * self.design.scale**2
@@ -70,9 +69,7 @@ class Analysis:
     @cached_property
     def mean(self) -> Mean:
         means = self._scorer.means(0)
-        return Mean(
-            *(float(values[0]) for values in (means.mean, means.standard_error, means.lower, means.upper))
-        )
+        return Mean(*(float(values[0]) for values in (means.mean, means.standard_error, means.lower, means.upper)))
 
     @cached_property
     def scores(self) -> tuple[Score, ...]:
@@ -95,12 +92,7 @@ class Analysis:
         design = self.design
         for axis, labels in zip(design.facets, self.table.facets, strict=True):
             crossed = not (design.parents[axis] & 1 or design.parents[0] >> axis & 1)
-            if (
-                labels.role == "language"
-                and design.ranks_objects
-                and design.cells.sizes[axis] > 1
-                and crossed
-            ):
+            if labels.role == "language" and design.ranks_objects and design.cells.sizes[axis] > 1 and crossed:
                 found = self._scorer.interactions(axis)
                 columns = (found.mean, found.effect, found.lower, found.upper, found.shrunken)
                 names = self._labels(1, found.cell), self._labels(1 << axis, found.cell)
@@ -114,9 +106,7 @@ class Analysis:
     @cached_property
     def _scorer(self) -> Scorer:
         # A score is about new languages and models, so its interval never comes from the brand bootstrap.
-        return Scorer(
-            self.design, self.model.masks, self.fit, self._draws(self._pivots, 4000), self.settings.seed
-        )
+        return Scorer(self.design, self.model.masks, self.fit, self._draws(self._pivots, 4000), self.settings.seed)
 
     def _draws(self, uncertainty: Uncertainty, count: int = DRAWS) -> Floats:
         return uncertainty.draws(count, np.random.default_rng(self.settings.seed))
@@ -124,9 +114,7 @@ class Analysis:
     def _labels(self, mask: int, cells: Ints) -> list[str]:
         factors = [labels for labels in (self.table.object, *self.table.facets) if labels]
         axes = axes_of(mask)
-        return [
-            ":".join(factors[axis].levels[self.design.labels[axis, cell]] for axis in axes) for cell in cells
-        ]
+        return [":".join(factors[axis].levels[self.design.labels[axis, cell]] for axis in axes) for cell in cells]
 
 
 def as_json(record: Any) -> Any:
@@ -140,5 +128,5 @@ def as_json(record: Any) -> Any:
     return record
 
 
-def _factor(labels: Labels | None) -> Factor | None:
-    return None if labels is None else Factor(labels.name, labels.codes)
+def _factor(labels: Labels) -> Factor:
+    return Factor(labels.name, labels.codes, len(labels.levels) or int(labels.codes.max()) + 1)

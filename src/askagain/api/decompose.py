@@ -83,11 +83,7 @@ def decompose(
     settings = Settings(_terms(terms, table), _nested(nested, table), intervals, resamples, seed)
     notes = list(table.notes)
     focused = Focus(table, None, ()) if focus is None else focus_on(table, focus)
-    if (
-        table.object
-        and len(table.object.levels) == 1
-        and (others := _without(where, table.object.name)) is not None
-    ):
+    if table.object and len(table.object.levels) == 1 and (others := _without(where, table.object.name)) is not None:
         try:
             focused = replace(focus_on(read(where=others), table.object.levels[0]), own=table)
         except AskAgainError as error:
@@ -110,7 +106,7 @@ def decompose(
         competitors=focused.competitors,
         notes=(*notes, *_fit_notes(analysis)),
         _analysis=analysis,
-        _contrast=focused.contrast and Analysis(focused.contrast, settings),
+        _contrast=Analysis(focused.contrast, settings) if focused.contrast else None,
     )
 
 
@@ -123,16 +119,11 @@ def _terms(given: str | Sequence[str], table: ScoredTable) -> str | list[list[st
     if len(words) == 1 and words[0].lower() in NAMED_MODELS:
         return words[0].lower()
     if not words:
-        raise AskAgainError(
-            "--terms is empty. Write all, m1, m2, m3, or a list such as brand,brand:language."
-        )
+        raise AskAgainError("--terms is empty. Write all, m1, m2, m3, or a list such as brand,brand:language.")
     roles = _roles(table)
     way_out = " Add a column to the design with --facets, or use one of all, m1, m2 and m3."
     return [
-        [
-            find_name(name.strip(), roles, "--terms", way_out)
-            for name in ([word] if word in roles else word.split(":"))
-        ]
+        [find_name(name.strip(), roles, "--terms", way_out) for name in ([word] if word in roles else word.split(":"))]
         for word in words
         if word.lower() != RESIDUAL or word in roles
     ]
@@ -171,9 +162,7 @@ def _fit_notes(analysis: Analysis) -> list[str]:
             "explains exactly the same."
         )
     if fit.estimation is None:
-        notes.append(
-            f"{outcome} is {analysis.design.centre:g} in every row, so there is no variance to split."
-        )
+        notes.append(f"{outcome} is {analysis.design.centre:g} in every row, so there is no variance to split.")
     elif fit.criterion is None:
         notes.append(
             f"The terms account for {outcome} exactly, as when all repeats are identical. So the residual is zero "

@@ -38,9 +38,7 @@ class Decomposition(Result):
 
     @cached_property
     def design(self) -> DesignSummary:
-        return summarise_design(
-            self._analysis.design, [labels.role for labels in self._analysis.table.facets]
-        )
+        return summarise_design(self._analysis.design, [labels.role for labels in self._analysis.table.facets])
 
     @property
     def description(self) -> str:
@@ -70,7 +68,7 @@ class Decomposition(Result):
     @property
     def contrast(self) -> Mean | None:
         """For one object, its mean less its competitors' on the same questions."""
-        return self._contrast and self._contrast.mean
+        return self._contrast.mean if self._contrast else None
 
     def for_planning(self) -> dict[str, Any]:
         """The part of `to_dict()` that `plan` reads."""
@@ -109,9 +107,7 @@ class Decomposition(Result):
     def blocks(self) -> list[Block]:
         design = self.design
         blocks: list[Block] = [self.description]
-        blocks += report.component_blocks(
-            self.components, self.outcome, self.within_cell_variance, design.answer
-        )
+        blocks += report.component_blocks(self.components, self.outcome, self.within_cell_variance, design.answer)
         fitted = "" if self.reml_criterion is None else f"REML criterion {self.reml_criterion:.4f}. "
         if self.failed_refits is not None:
             fitted += (

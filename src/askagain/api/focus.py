@@ -41,9 +41,7 @@ def focus_on(table: ScoredTable, name: str) -> Focus:
         return Focus(own, None, ())
     gaps = table.values - sum_by(context, weights * table.values)[context] / np.maximum(rivals, 1)
     met = np.unique(objects.codes[~is_own & np.isin(context, context[compared])])
-    return Focus(
-        own, _rows(replace(table, values=gaps), compared), tuple(objects.levels[code] for code in met)
-    )
+    return Focus(own, _rows(replace(table, values=gaps), compared), tuple(objects.levels[code] for code in met))
 
 
 def _rows(table: ScoredTable, kept: NDArray[np.bool]) -> ScoredTable:

@@ -104,9 +104,7 @@ class Plan(Result):
 
 def make_plan(pilot: Pilot, options: PlanOptions, notes: Sequence[str] = ()) -> Plan:
     if not pilot.variances[0].any() and not (pilot.signal is not None and pilot.signal[0]):
-        raise AskAgainError(
-            "Every variance is zero, so there is nothing to plan. Choose an --outcome that varies."
-        )
+        raise AskAgainError("Every variance is zero, so there is nothing to plan. Choose an --outcome that varies.")
     planner = _planner(pilot, options)
     today = None if pilot.today is None else _within_universes(pilot.today, planner)
     budget = options.budget
@@ -142,9 +140,7 @@ def _recommend(planner: Planner, budget: float | None) -> list[PlannedDesign]:
     if best is None:
         if budget is None:
             return []
-        raise AskAgainError(
-            f"--budget {budget:g} buys nothing: the smallest design costs {planner.least_cost:g}."
-        )
+        raise AskAgainError(f"--budget {budget:g} buys nothing: the smallest design costs {planner.least_cost:g}.")
     optimum = planner.describe(best, "recommended")
     doubtful = planner.doubtful_zeros
     safer = search(doubtful) if any(optimum.sizes[name] == 1 for name in doubtful) else None
@@ -157,17 +153,18 @@ def _planner(pilot: Pilot, options: PlanOptions) -> Planner:
     for name, size in [*options.caps.items(), *options.universes.items()]:
         _check_estimable(pilot, name, size)
     caps = default_caps(pilot)
-    caps |= {
-        facet.name: facet.levels for facet in pilot.facets if facet.name in options.fixed and facet.levels
-    }
+    caps |= {facet.name: facet.levels for facet in pilot.facets if facet.name in options.fixed and facet.levels}
     model = next((facet.name for facet in pilot.facets if facet.role == "model"), None)
     prices = list(options.model_prices.values())
     if prices:
         if model is None:
+            raise AskAgainError("--price gives a price for each model, but this design has no model. Give one price.")
+        observed = caps.setdefault(model, len(prices))
+        if len(prices) < min(observed, options.caps.get(model, observed)):
             raise AskAgainError(
-                "--price gives a price for each model, but this design has no model. Give one price."
+                f"--price names {len(prices)} of the {observed} models. Price them all, "
+                f"or plan for those alone with --max {model}={len(prices)}."
             )
-        caps[model] = min(caps.get(model, len(prices)), len(prices))
     caps |= options.caps
     caps |= {name: min(size, caps.get(name, size)) for name, size in options.universes.items()}
     priced = bool(prices) or options.price is not None
@@ -209,9 +206,7 @@ def _sizes(design: Mapping[str, int], planner: Planner) -> Floats:
     for name, size in design.items():
         _check_estimable(pilot, name, size)
         if size > planner.universes.get(name, size):
-            raise AskAgainError(
-                f"--design asks for {name}={size}, but --universe has only {planner.universes[name]}."
-            )
+            raise AskAgainError(f"--design asks for {name}={size}, but --universe has only {planner.universes[name]}.")
     sizes = np.array([design.get(facet.name, facet.size or 1) for facet in pilot.facets], dtype=float)
     return _within_universes(sizes, planner)
 

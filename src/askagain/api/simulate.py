@@ -16,7 +16,7 @@ _FACETS = ("brand", "language", "model", "prompt_id")
 _AXES = (*_FACETS, "iteration")
 
 # Table 4 of the variance-components paper.
-_SENTIMENT_VARIANCES = MappingProxyType(
+PAPER_VARIANCES = MappingProxyType(
     {
         "brand": 0.000280,
         "language": 0.013518,
@@ -42,7 +42,7 @@ _MENTIONED_VARIANCES = MappingProxyType(
         "brand:language:model:prompt_id": 0.4,
     }
 )
-_DEFAULTS = {"sentiment": (_SENTIMENT_VARIANCES, -0.0205), "mentioned": (_MENTIONED_VARIANCES, -0.9)}
+_DEFAULTS = {"sentiment": (PAPER_VARIANCES, -0.0205), "mentioned": (_MENTIONED_VARIANCES, -0.9)}
 
 _PAPER_LANGUAGES = ("cs", "en", "et", "hu", "lt", "lv", "pl", "sk")
 # Only codes that sort after the paper's, so that the order of labels is the order of levels.
@@ -98,9 +98,7 @@ def simulate(
     if mean is not None and not _is_finite_number(mean):
         raise AskAgainError(f"mean must be a finite number, not {mean!r}.")
     if missing is not None and not (_is_finite_number(missing) and 0 <= missing < 1):
-        raise AskAgainError(
-            f"missing must be a share, at least 0 and below 1 (such as 0.25), not {missing!r}."
-        )
+        raise AskAgainError(f"missing must be a share, at least 0 and below 1 (such as 0.25), not {missing!r}.")
     default_variances, default_mean = _DEFAULTS[outcome]
     terms = _read_terms(default_variances if variances is None else variances, shared_answers)
 
@@ -159,9 +157,7 @@ def _term_axes(term: str, shared_answers: bool) -> tuple[int, ...]:
     return tuple(sorted(_FACETS.index(facet) for facet in facets))
 
 
-def _surviving_rows(
-    cells: int, repeats: int, missing: float | None, rng: np.random.Generator
-) -> NDArray[np.intp]:
+def _surviving_rows(cells: int, repeats: int, missing: float | None, rng: np.random.Generator) -> NDArray[np.intp]:
     """Positions in the complete design of the rows that are not lost."""
     kept = np.ones((cells, repeats), dtype=bool)
     if missing is None:
@@ -186,15 +182,12 @@ def _keys(rows: NDArray[np.intp], shape: tuple[int, ...], shared_answers: bool) 
     )
     *levels, repeat = np.unravel_index(rows, shape)
     columns = [
-        pl.Series(facet, names).gather(level)
-        for facet, names, level in zip(_FACETS, labels, levels, strict=True)
+        pl.Series(facet, names).gather(level) for facet, names, level in zip(_FACETS, labels, levels, strict=True)
     ]
     columns.append(pl.Series("iteration", repeat + 1, dtype=pl.Int64))
     if shared_answers:
         answers = math.prod(shape[1:])
-        columns.append(
-            pl.Series("answer", _numbered("sim-answer-", answers, digits=1)).gather(rows % answers)
-        )
+        columns.append(pl.Series("answer", _numbered("sim-answer-", answers, digits=1)).gather(rows % answers))
     return pl.DataFrame(columns)
 
 

@@ -30,9 +30,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
     """Where the noise in LLM brand answers comes from, and what to buy with the next query budget."""
 

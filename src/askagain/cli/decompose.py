@@ -8,9 +8,7 @@ from askagain.cli.output import run
 
 
 def decompose(
-    file: Annotated[
-        str, typer.Argument(help="A scored table: CSV, TSV, Excel, Parquet, JSON or JSON Lines.")
-    ],
+    file: Annotated[str, typer.Argument(help="A scored table: CSV, TSV, Excel, Parquet, JSON or JSON Lines.")],
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

@@ -7,34 +7,37 @@ from askagain.cli import options
 from askagain.cli.options import option
 from askagain.cli.output import to_json
 
+# The published brand variance is so small that a simulated study often estimates it at zero.
+BRAND_VARIANCE = 0.004
+
 INTRODUCTION = """\
 SIMULATED DATA: no model was asked, and the brands are invented.
-The study has the shape and the variances of a published one on brand sentiment in eight languages."""
+The study has the shape and the noise of a published one on brand sentiment in eight languages,
+with brands that differ more."""
 
 
 def demo(
-    out: Annotated[
-        Path | None, option("Also save the simulated study and its decomposition here.", "DIR")
-    ] = None,
+    out: Annotated[Path | None, option("Also save the simulated study and its decomposition here.", "DIR")] = None,
     seed: options.Seed = 0,
 ) -> None:
     """What does this do? A simulated study, offline."""
-    study = askagain.simulate(seed=seed)
+    from askagain.api.simulate import PAPER_VARIANCES
+
+    study = askagain.simulate(variances={**PAPER_VARIANCES, "brand": BRAND_VARIANCE}, seed=seed)
     result = askagain.decompose(study, seed=seed)
-    plan = askagain.plan(result, seed=seed)
+    plan = askagain.plan(result, target=0.75, seed=seed)
     if out is None:
-        next_step = (
-            "Next: save the study with `askagain demo --out DIR`, or run `askagain decompose YOUR_FILE`."
-        )
+        next_step = "Next: save the study with `askagain demo --out DIR`, or run `askagain decompose YOUR_FILE`."
     else:
         table = out / "simulated-study.csv"
         _save({table: study.write_csv(), out / "simulated-components.json": to_json(result) + "\n"})
-        next_step = f"Saved in {out}. Next, try:\n  askagain plan {shlex.quote(str(table))} --fixed language --target 0.9"
+        command = f"askagain plan {shlex.quote(str(table))} --fixed language --target 0.9"
+        next_step = f"Saved in {out}. Next, try:\n  {command}"
     print(
         INTRODUCTION,
         "== askagain decompose: where does the noise come from? ==",
         result,
-        "== askagain plan: how else could the same budget be spent? ==",
+        "== askagain plan --target 0.75: what would rank the brands with a reliability of 0.75? ==",
         plan,
         next_step,
         sep="\n\n",

@@ -12,12 +12,8 @@ def option(meaning: str, value: str, *names: str) -> Any:
 Outcome = Annotated[str | None, option("The column to analyse. Default: the one recognised.", "COL")]
 Object = Annotated[str | None, option("The column of what is measured. Default: the brand.", "COL")]
 Facets = Annotated[str | None, option("The conditions of measurement. Default: those recognised.", "COL,COL")]
-Terms = Annotated[
-    str | None, option("all (default), m1, m2, m3, or a list: brand,language,brand:language.", "LIST")
-]
-Nested = Annotated[
-    list[str] | None, option("Labels that restart inside a parent: prompt=topic.", "CHILD=PARENT")
-]
+Terms = Annotated[str | None, option("all (default), m1, m2, m3, or a list: brand,language,brand:language.", "LIST")]
+Nested = Annotated[list[str] | None, option("Labels that restart inside a parent: prompt=topic.", "CHILD=PARENT")]
 Where = Annotated[list[str] | None, option("Use only these rows. May be repeated.", "COL=VALUE")]
 Column = Annotated[list[str] | None, option("Name a header that is not recognised.", "ROLE=NAME")]
 SharedAnswers = Annotated[

@@ -31,8 +31,6 @@ def _progress() -> AbstractContextManager[object]:
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
-    progress = Progress(
-        SpinnerColumn(), "Working", TimeElapsedColumn(), console=Console(stderr=True), transient=True
-    )
+    progress = Progress(SpinnerColumn(), "Working", TimeElapsedColumn(), console=Console(stderr=True), transient=True)
     progress.add_task("", total=None)
     return progress

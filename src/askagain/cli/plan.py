@@ -21,18 +21,10 @@ def plan(
     max: Annotated[
         list[str] | None, option("Caps: language=8,model=3. Default for those two: as observed.", "SIZES")
     ] = None,
-    fixed: Annotated[
-        list[str] | None, option("Facets where only these levels matter.", "FACET,FACET")
-    ] = None,
-    universe: Annotated[
-        list[str] | None, option("Facets drawn from a finite list: language=24.", "SIZES")
-    ] = None,
-    price: Annotated[
-        str | None, option("Of a query: 0.01, or by model: small=0.002,large=0.03.", "PRICE")
-    ] = None,
-    setup: Annotated[
-        list[str] | None, option("One-off cost of a level: language=200,prompt=5.", "COSTS")
-    ] = None,
+    fixed: Annotated[list[str] | None, option("Facets where only these levels matter.", "FACET,FACET")] = None,
+    universe: Annotated[list[str] | None, option("Facets drawn from a finite list: language=24.", "SIZES")] = None,
+    price: Annotated[str | None, option("Of a query: 0.01, or by model: small=0.002,large=0.03.", "PRICE")] = None,
+    setup: Annotated[list[str] | None, option("One-off cost of a level: language=200,prompt=5.", "COSTS")] = None,
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

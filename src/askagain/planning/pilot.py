@@ -92,9 +92,7 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
     # Objects are compared inside their own group, so the facets that group them are not for sale.
     given = {object_, *design["objects_nested_in"]}
     facets = [
-        Facet(
-            f["name"], f["role"], tuple(p for p in f["nested_in"] if p not in given), f["levels"], f["size"]
-        )
+        Facet(f["name"], f["role"], tuple(p for p in f["nested_in"] if p not in given), f["levels"], f["size"])
         for f in design["facets"]
         if f["name"] not in given
     ]
@@ -150,28 +148,19 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
     )
 
 
-def _estimates_and_draws(
-    fit: Mapping[str, Any], generator: np.random.Generator
-) -> tuple[Floats, tuple[str, ...]]:
+def _estimates_and_draws(fit: Mapping[str, Any], generator: np.random.Generator) -> tuple[Floats, tuple[str, ...]]:
     estimates = [_variance(entry) for entry in fit["components"]]
     stored = fit.get("uncertainty")
     if not stored:
         return np.array([estimates]), ()
     if stored["of"] != estimates:
-        return np.array([estimates]), (
-            "The variances were edited after the fit, so they are taken as exact.",
-        )
+        return np.array([estimates]), ("The variances were edited after the fit, so they are taken as exact.",)
     return np.vstack([estimates, uncertainty_from(stored).draws(DRAWS, generator)]), ()
 
 
 def _variance(entry: Mapping[str, Any]) -> float:
     variance = entry["variance"]
-    if (
-        isinstance(variance, bool)
-        or not isinstance(variance, int | float)
-        or not isfinite(variance)
-        or variance < 0
-    ):
+    if isinstance(variance, bool) or not isinstance(variance, int | float) or not isfinite(variance) or variance < 0:
         raise AskAgainError(f"The variance of {entry['term']} is {variance!r}. Write a number, 0 or more.")
     return float(variance)
 
@@ -196,8 +185,8 @@ def _from_typed(
     sets = [frozenset(term) for term in terms]
     if not sets or any("" in names for names in sets):
         raise AskAgainError("Every component needs a term, such as brand:language or residual.")
-    for position, names in enumerate(sets):
-        if names in sets[:position]:
+    for position, members in enumerate(sets):
+        if members in sets[:position]:
             raise AskAgainError(f"The term {entries[position]['term']} is listed twice. Keep one.")
 
     answers = {name for name in factors if role_of(name) == "answer"}

@@ -140,9 +140,7 @@ class Planner:
             cost = None if after.cost is None or before.cost is None else after.cost - before.cost
             over_cap = bool(sizes[position] >= self.caps.get(facet.name, np.inf))
             steps.append(
-                NextLevel(
-                    facet.name, extra, cost, reduction, reduction / extra, after.g, after.margin, over_cap
-                )
+                NextLevel(facet.name, extra, cost, reduction, reduction / extra, after.g, after.margin, over_cap)
             )
         return sorted(steps, key=lambda step: -step.error_reduction / (step.extra_cost or step.extra_queries))
 
@@ -157,8 +155,7 @@ class Planner:
         liftable = [
             position
             for position, facet in enumerate(self.pilot.facets)
-            if space.high[position] < self.universes.get(facet.name, MOST_LEVELS)
-            and facet.name not in self.fixed
+            if space.high[position] < self.universes.get(facet.name, MOST_LEVELS) and facet.name not in self.fixed
         ]
 
         def lifted(position: int) -> Floats:

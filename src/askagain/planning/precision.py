@@ -53,7 +53,7 @@ class Precision:
     def weights(self, kind: Kind) -> Floats:
         """(1 + draws, components): the variances that count towards one kind of error."""
         counted = [c.of_object if kind == "relative" else c.of_score for c in self.pilot.components]
-        return self.pilot.variances * np.array(counted, dtype=float)
+        return np.where(counted, self.pilot.variances, 0.0)
 
     def beyond_error(self, kind: Kind) -> Floats:
         return self.weights(kind) @ self.averaging.shares(self.universe)

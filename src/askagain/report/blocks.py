@@ -61,10 +61,7 @@ def _as_text(block: Block) -> str:
     lines = [printable(block.title)]
     for row in rows:
         padding = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [
-            c + pad if n < block.labels else pad + c
-            for n, (c, pad) in enumerate(zip(row, padding, strict=True))
-        ]
+        cells = [c + pad if n < block.labels else pad + c for n, (c, pad) in enumerate(zip(row, padding, strict=True))]
         lines.append("  ".join(cells).rstrip())
     return "\n".join(lines)
 
@@ -75,9 +72,7 @@ def _as_html(block: Block) -> str:
 
     def line(row: Sequence[str], tag: str) -> str:
         sides = ("left" if n < block.labels else "right" for n in range(len(row)))
-        cells = (
-            f'<{tag} style="text-align:{s}">{html.escape(c)}</{tag}>' for c, s in zip(row, sides, strict=True)
-        )
+        cells = (f'<{tag} style="text-align:{s}">{html.escape(c)}</{tag}>' for c, s in zip(row, sides, strict=True))
         return f"<tr>{''.join(cells)}</tr>"
 
     caption = f'<caption style="text-align:left"><b>{html.escape(block.title)}</b></caption>'

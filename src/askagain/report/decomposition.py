@@ -90,9 +90,7 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -
             units.span(score.lower, score.upper),
             units.number(score.shrunken),
             str(score.rank),
-            f"{score.best_rank} to {score.worst_rank}"
-            if score.best_rank < score.worst_rank
-            else str(score.rank),
+            f"{score.best_rank} to {score.worst_rank}" if score.best_rank < score.worst_rank else str(score.rank),
         ]
         for score in scores[:MOST_SCORES]
     ]
@@ -104,14 +102,10 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -
         labels=len(header),
     )
     sampled = [
-        plural(f.role or f.name)
-        for f in design.facets
-        if f.levels > 1 and f.name not in design.objects_nested_in
+        plural(f.role or f.name) for f in design.facets if f.levels > 1 and f.name not in design.objects_nested_in
     ]
     remark = (
-        f"Intervals and ranks are for {listed(sampled)} like these, not only for the ones asked. "
-        if sampled
-        else ""
+        f"Intervals and ranks are for {listed(sampled)} like these, not only for the ones asked. " if sampled else ""
     )
     remark += "A shrunken score is pulled towards the average as far as the noise warrants."
     if len(scores) > MOST_SCORES:

@@ -32,6 +32,12 @@ class PlanWriter:
         if self.ceiling and self.nearest:
             return self._out_of_reach(self.ceiling, self.nearest)
         design = self.designs[0]
+        if self._reliability(design) == 0 and design.why == "recommended":
+            return (
+                f"These components show no {self._signal} beyond noise, so every design's reliability is "
+                f"estimated at 0; to give a real one the best chance of showing, run {self._order(design)}, "
+                f"for a margin of error of {self._margin(design.margin)}."
+            )
         sentence = f"Run {self._order(design)}"
         if design.why == "asked":
             sentence = f"With {self._order(design)}"
@@ -41,17 +47,18 @@ class PlanWriter:
         if design.meets_target is False:
             sentence += f", which is short of {self._target()}"
         if design.chance is not None:
-            sentence += (
-                f"; given what the data leave uncertain, the chance of truly reaching {self._target()}"
-            )
+            sentence += f"; given what the data leave uncertain, the chance of truly reaching {self._target()}"
             sentence += f" is {chance(design.chance)}"
-            if (
-                design.chance < 0.8
-                and design.why == "recommended"
-                and not (self.planner.goal.chance or self.budget)
-            ):
-                sentence += " (add --chance 0.8 to plan for better odds)"
+            if design.chance < 0.8 and design.why == "recommended" and not (self.planner.goal.chance or self.budget):
+                sentence += self._better_odds()
         return sentence + "."
+
+    def _better_odds(self) -> str:
+        ceiling = self.planner.ceiling()
+        if (ceiling.chance or 0) > 0.85:
+            return " (add --chance 0.8 to plan for better odds)"
+        cause = f" without more {plural(self._noun(ceiling.facet))}" if ceiling.facet else ""
+        return f", and no design passes {chance(ceiling.chance or 0)}{cause}"
 
     def frontier_place(self) -> str:
         """For one object: today's design beside the best one of the same size."""
@@ -64,6 +71,11 @@ class PlanWriter:
     @property
     def _units(self) -> Units:
         return Units(self.planner.pilot.in_points, (self.nearest or self.designs[0]).margin)
+
+    @property
+    def _signal(self) -> str:
+        pilot = self.planner.pilot
+        return f"difference between {plural(pilot.object or '')}" if pilot.ranks_objects else "gap to competitors"
 
     def _noun(self, name: str) -> str:
         return next(facet.role or facet.name for facet in self.planner.pilot.facets if facet.name == name)
@@ -125,21 +137,14 @@ class PlanWriter:
     def _out_of_reach(self, ceiling: Ceiling, nearest: PlannedDesign) -> str:
         goal, pilot = self.planner.goal, self.planner.pilot
         if goal.reliability and ceiling.value == 0:
-            what = (
-                f"difference between {plural(pilot.object or '')}"
-                if pilot.ranks_objects
-                else "gap to competitors"
-            )
             return (
-                f"No design reaches {self._target()}: the ceiling is 0, because these components show no {what} "
-                "to measure. Plan for a margin of error instead, with --margin."
+                f"No design reaches {self._target()}: the ceiling is 0, because these components show no "
+                f"{self._signal} to measure. Plan for a margin of error instead, with --margin."
             )
         top = self._coefficient(ceiling.value) if goal.reliability else self._margin(ceiling.value)
         sentence = f"No design reaches {self._target()}"
         if goal.chance and ceiling.chance is not None:
-            sentence += (
-                f" with a chance of {goal.chance:.0%}: the best chance is {chance(ceiling.chance)}, and"
-            )
+            sentence += f" with a chance of {goal.chance:.0%}: the best chance is {chance(ceiling.chance)}, and"
         else:
             sentence += ":"
         sentence += f" the ceiling is {top}"
@@ -147,9 +152,7 @@ class PlanWriter:
             noun = self._noun(ceiling.facet)
             sentence += f", set by {ceiling.facet}, which stops at {counted(ceiling.cap, noun)}."
             if not next(facet.estimable for facet in pilot.facets if facet.name == ceiling.facet):
-                sentence += (
-                    f" Collect a study with at least two {plural(noun)} to learn what more would give."
-                )
+                sentence += f" Collect a study with at least two {plural(noun)} to learn what more would give."
             else:
                 if ceiling.levels_needed:
                     sentence += f" The target needs at least {counted(ceiling.levels_needed, noun)}"
@@ -209,12 +212,8 @@ class PlanWriter:
         elif design.g is not None:
             parts.append("g is the reliability of the gap to competitors, from 0 (all noise) to 1.")
         unit = ", in points (a point is 0.01)" if pilot.in_points else ""
-        parts.append(
-            f"The margin is the 95% margin of error of a score{unit}. All are on the observed scale."
-        )
-        parts.append(
-            "Ranges are 95% intervals." if pilot.is_uncertain else "The variances are taken as exact."
-        )
+        parts.append(f"The margin is the 95% margin of error of a score{unit}. All are on the observed scale.")
+        parts.append("Ranges are 95% intervals." if pilot.is_uncertain else "The variances are taken as exact.")
         return " ".join(parts)
 
     def _design_table(self, title: str, designs: Sequence[PlannedDesign], limits: bool = False) -> Table:
@@ -222,16 +221,12 @@ class PlanWriter:
         records = [self._fields(design, limits) for design in designs]
         if limits and len(designs) <= 4:
             header = ["", *(design.why for design in designs)]
-            return Table(
-                title, header, [[name, *(record[name] for record in records)] for name in records[0]]
-            )
+            return Table(title, header, [[name, *(record[name] for record in records)] for name in records[0]])
         return Table(title, list(records[0]), [list(record.values()) for record in records], labels=0)
 
     def _fields(self, design: PlannedDesign, detailed: bool) -> Mapping[str, str]:
         def coefficient(value: float, lower: float | None, upper: float | None) -> str:
-            return f"{value:.3f}" + (
-                f" ({lower:.2f} to {upper:.2f})" if detailed and lower is not None else ""
-            )
+            return f"{value:.3f}" + (f" ({lower:.2f} to {upper:.2f})" if detailed and lower is not None else "")
 
         units = self._units
         fields = {name: f"{size:,}" for name, size in design.sizes.items()}

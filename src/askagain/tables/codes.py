@@ -1,6 +1,6 @@
 """Grouping rows by integer keys, mostly without sorting."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +16,14 @@ def group_hashes(hashes: NDArray[np.uint64]) -> tuple[Indices, Indices]:
     slots = hashes.view(np.int64) & (slot_count - 1)
     row_in_slot = np.empty(slot_count, np.intp)
     row_in_slot[slots] = rows
-    examples = row_in_slot[slots]
-    displaced = np.flatnonzero(hashes[examples] != hashes)
+    examples = row_in_slot.take(slots)
+    displaced = (hashes.take(examples) != hashes).nonzero()[0]
     if len(displaced):
         _, first, inverse = np.unique(hashes[displaced], return_index=True, return_inverse=True)
         examples[displaced] = displaced[first][inverse]
-    distinct = np.flatnonzero(examples == rows)
+    distinct = (examples == rows).nonzero()[0]
     rows[distinct] = np.arange(len(distinct))
-    return rows[examples], distinct
+    return rows.take(examples), distinct
 
 
 def densify(keys: Indices) -> Indices:
@@ -43,17 +43,27 @@ def count(codes: Indices) -> int:
 
 def combine(columns: Iterable[Indices]) -> Indices:
     """Dense codes for the combinations that occur, in the lexicographic order of the columns' codes."""
-    first, *others = columns
-    keys, bound = first.copy(), count(first)
-    for codes in others:
-        size = count(codes)
+    return densify(joint_keys([(codes, count(codes)) for codes in columns]))
+
+
+def are_distinct(keys: Indices) -> bool:
+    if count(keys) > 8 * len(keys):
+        return len(np.unique(keys)) == len(keys)
+    return bool(np.bincount(keys).max() == 1)
+
+
+def joint_keys(columns: Sequence[tuple[Indices, int]]) -> Indices:
+    """From each column's codes and their number, a key that orders the combinations."""
+    (first, bound), *others = columns
+    keys = first.copy()
+    for codes, size in others:
         if bound * size >= 2**62:
             keys = densify(keys)
             bound = count(keys)
         keys *= size
         keys += codes
         bound *= size
-    return densify(keys)
+    return keys
 
 
 def first_with_code(codes: Indices) -> Indices:

@@ -29,9 +29,7 @@ class Columns:
         for at, header in enumerate(table.headers):
             if normalise(header) == "answer" and _is_prose(table.cells(at).texts):
                 self.roles[at] = "text"
-        pairs = (
-            column.items() if isinstance(column, Mapping) else split_pairs(column or (), "--column ROLE=NAME")
-        )
+        pairs = column.items() if isinstance(column, Mapping) else split_pairs(column or (), "--column ROLE=NAME")
         self._assigned: dict[str, int | None] = {}
         for word, name in pairs:
             self._assign(word, name)
@@ -87,9 +85,7 @@ class Columns:
         role = role_of(name)
         by_role = self.best(role) if role else None
         if by_role is None:
-            raise AskAgainError(
-                f"{option}: there is no column {name!r}. {choices(name, self.names, most=30)}"
-            )
+            raise AskAgainError(f"{option}: there is no column {name!r}. {choices(name, self.names, most=30)}")
         return by_role
 
     def listed(self, columns: Sequence[int]) -> str:

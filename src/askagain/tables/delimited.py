@@ -131,9 +131,7 @@ def _swallowed_rows(grid: pl.DataFrame, separator: str, place: Callable[[int], s
     """Two stray quotes make valid CSV, in which the rows between them are one cell."""
     lines = pl.concat_str(pl.all().fill_null(""), separator=separator).str.split("\n")
     whole_row = pl.element().str.count_matches(separator, literal=True) == grid.width - 1
-    suspects = (
-        grid.select((lines.list.len() > 1) & lines.list.eval(whole_row).list.all()).to_series().arg_true()
-    )
+    suspects = grid.select((lines.list.len() > 1) & lines.list.eval(whole_row).list.all()).to_series().arg_true()
     if suspects.is_empty():
         return []
     return [

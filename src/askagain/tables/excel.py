@@ -70,9 +70,7 @@ def _first_table(book: "ExcelReader") -> Table:
             return table
         unrecognised.append(table)
     if not unrecognised:
-        raise AskAgainError(
-            "No visible sheet holds a table. It needs a header, then a row for each observation."
-        )
+        raise AskAgainError("No visible sheet holds a table. It needs a header, then a row for each observation.")
     return next((table for table in unrecognised if len(table.names) > 2), unrecognised[0])
 
 

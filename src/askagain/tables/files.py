@@ -78,9 +78,7 @@ def _read_bytes(source: str | os.PathLike[str]) -> tuple[Path, bytes]:
         way_out = "Download it first: URLs are not read." if "://" in shown else "Check the path."
         raise AskAgainError(f"There is no file {shown}. {way_out}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise AskAgainError(
-            f"{shown} is a damaged or cut-off gzip file. Compress or copy it again."
-        ) from None
+        raise AskAgainError(f"{shown} is a damaged or cut-off gzip file. Compress or copy it again.") from None
     except OSError as error:
         raise AskAgainError(f"Cannot read {shown}: {error.strerror}. Give a readable file.") from None
 

@@ -65,9 +65,7 @@ def _table_in(document: Any) -> Table:
         if isinstance(rows, list) and all(isinstance(row, list) for row in rows):
             return _from_rows(document["columns"], rows)
     values = list(document.values())
-    if len(values) > 1 and all(
-        isinstance(value, dict) and value.keys() == values[0].keys() for value in values
-    ):
+    if len(values) > 1 and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         if count_roles(values[0]):
             return _from_records(values, _record_number)
         columns = {name: [column[key] for key in values[0]] for name, column in document.items()}
@@ -76,24 +74,18 @@ def _table_in(document: Any) -> Table:
     if len(lists) > 1:
         lists = {name: rows for name, rows in lists.items() if count_roles(rows[0]) > 1} or lists
     if len(lists) > 1:
-        raise AskAgainError(
-            f"The JSON holds several lists of records ({', '.join(lists)}). Keep only the table."
-        )
+        raise AskAgainError(f"The JSON holds several lists of records ({', '.join(lists)}). Keep only the table.")
     if lists:
         return _from_records(lists.popitem()[1], _record_number)
     if values and all(isinstance(value, list) for value in values):
         if len({len(value) for value in values}) > 1:
             lengths = ", ".join(f"{name} {len(column):,}" for name, column in document.items())
-            raise AskAgainError(
-                f"The JSON's columns differ in length ({lengths}). Write null for a missing value."
-            )
+            raise AskAgainError(f"The JSON's columns differ in length ({lengths}). Write null for a missing value.")
         return ListTable(document, _record_number)
     return _from_records([document], _record_number)
 
 
-def _record_lists(
-    document: dict[str, Any], path: str = "", depth: int = 4
-) -> Iterator[tuple[str, list[Any]]]:
+def _record_lists(document: dict[str, Any], path: str = "", depth: int = 4) -> Iterator[tuple[str, list[Any]]]:
     for name, value in document.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             yield path + name, value

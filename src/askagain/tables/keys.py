@@ -6,7 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError
-from askagain.tables.codes import Indices, Mask, combine, count, first_with_code, occurrence
+from askagain.tables.codes import (
+    Indices,
+    Mask,
+    are_distinct,
+    combine,
+    count,
+    densify,
+    first_with_code,
+    joint_keys,
+    occurrence,
+)
 from askagain.tables.columns import Columns
 from askagain.tables.labels import Labels, quoted, read_labels
 from askagain.tables.roles import is_row_number
@@ -25,24 +35,23 @@ class KeptRows:
 
     def labels(self, column: int, notes: list[str] | None = None) -> Labels:
         if column not in self._labels:
-            self._labels[column] = read_labels(
-                self.table, column, self.rows, self.columns.roles[column], notes
-            )
+            self._labels[column] = read_labels(self.table, column, self.rows, self.columns.roles[column], notes)
         return self._labels[column]
 
     def key(self, columns: list[int]) -> Indices:
-        return combine(self.labels(column).codes for column in columns)
+        return densify(self.sparse_key(columns))
+
+    def sparse_key(self, columns: list[int]) -> Indices:
+        return joint_keys([(labels.codes, len(labels.levels)) for labels in map(self.labels, columns)])
 
     def place(self, position: int) -> str:
         return self.table.place(int(self.rows[position]))
 
 
-def duplicate_rows(
-    kept: KeptRows, chosen: Selection, values: NDArray[np.float64], notes: list[str]
-) -> Mask | None:
+def duplicate_rows(kept: KeptRows, chosen: Selection, values: NDArray[np.float64], notes: list[str]) -> Mask | None:
     """The later copies of identical rows, if any. Rows that share a whole key but differ are an error."""
     key_columns = chosen.design + chosen.identifiers
-    if not chosen.identifiers or count(kept.key(key_columns)) == len(kept.rows):
+    if not chosen.identifiers or are_distinct(kept.sparse_key(key_columns)):
         return None
     key_columns += chosen.other_facets
     first = first_with_code(kept.key(key_columns))
@@ -58,9 +67,7 @@ def duplicate_rows(
     if conflicts.any():
         at = int(conflicts.argmax())
         apart = [column for column, different in differs.items() if different[at]]
-        raise AskAgainError(
-            _conflict(kept, chosen, key_columns, (int(first[at]), at), apart, int(conflicts.sum()))
-        )
+        raise AskAgainError(_conflict(kept, chosen, key_columns, (int(first[at]), at), apart, int(conflicts.sum())))
     at = int(is_copy.argmax())
     notes.append(
         f"Left out {is_copy.sum():,} duplicate row(s), identical to an earlier one in every column: "
@@ -78,15 +85,11 @@ def _conflict(
     total: int,
 ) -> str:
     columns, row = kept.columns, int(kept.rows[pair[0]])
-    key = ", ".join(
-        f"{columns.names[column]}={quoted(kept.table.text(row, column))}" for column in key_columns
-    )
+    key = ", ".join(f"{columns.names[column]}={quoted(kept.table.text(row, column))}" for column in key_columns)
     candidates = [
         column
         for column in apart
-        if column != chosen.outcome
-        and columns.roles[column] is None
-        and not is_row_number(kept.table.headers[column])
+        if column != chosen.outcome and columns.roles[column] is None and not is_row_number(kept.table.headers[column])
     ]
     if candidates:
         name = columns.names[candidates[0]]

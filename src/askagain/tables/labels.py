@@ -44,9 +44,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def read_labels(
-    table: Table, column: int, rows: Indices, role: str | None, notes: list[str] | None = None
-) -> Labels:
+def read_labels(table: Table, column: int, rows: Indices, role: str | None, notes: list[str] | None = None) -> Labels:
     """The labels on these rows. An empty cell is the level "", which sorts first."""
     cells = table.cells(column)
     codes, texts = cells.codes, cells.texts
@@ -65,7 +63,7 @@ def read_labels(
     levels = sorted(set(spellings))
     code_of = {level: code for code, level in enumerate(levels)}
     recode = np.array([code_of[spelling] for spelling in spellings], np.intp)
-    return Labels(table.names[column], role, recode[codes], tuple(levels))
+    return Labels(table.names[column], role, recode.take(codes), tuple(levels))
 
 
 def _merge_cases(spellings: list[str], codes: Indices) -> tuple[list[str], dict[str, str]]:

@@ -79,9 +79,7 @@ def _is_total(grid: pl.DataFrame, row: int, columns: list[int]) -> bool:
 
 def _copies_of_header(grid: pl.DataFrame, header: int, columns: Indices) -> Indices:
     """Files that were joined end to end repeat their header."""
-    same = [
-        pl.nth(column).str.strip_chars("\ufeff") == grid.item(header, column) for column in columns.tolist()
-    ]
+    same = [pl.nth(column).str.strip_chars("\ufeff") == grid.item(header, column) for column in columns.tolist()]
     return np.flatnonzero(grid.select(pl.all_horizontal(same).fill_null(False)).to_series().to_numpy())
 
 

@@ -23,6 +23,5 @@ def check_shape(rows: int, columns: int) -> None:
         )
     if rows * columns > MAX_CELLS:
         raise AskAgainError(
-            f"The table has more than the limit of {MAX_CELLS:,} cells. "
-            "Drop the rows or columns that you don't need."
+            f"The table has more than the limit of {MAX_CELLS:,} cells. Drop the rows or columns that you don't need."
         )

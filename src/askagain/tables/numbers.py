@@ -23,7 +23,7 @@ def read_numbers(table: Table, column: int, rows: Indices) -> NDArray[np.float64
     """The numbers on these rows, with NaN for an empty cell. Any other cell is an error."""
     stored = table.stored_numbers(column)
     if stored is not None:
-        values = stored[rows]
+        values = stored.take(rows)
     else:
         cells = table.cells(column)
         readings = _readings(cells.texts)
@@ -62,9 +62,7 @@ def _readings(texts: list[str]) -> pl.DataFrame:
     text = pl.col("text")
     if plain.null_count() == texts.count("") and not series.str.contains(r"^[+-]?[1-9]\d{0,2}\.\d{3}$").any():
         whole = ~series.str.contains(".", literal=True)
-        return pl.DataFrame(
-            {"text": series, "point": plain, "comma": plain.set(~whole, None), "missing": series == ""}
-        )
+        return pl.DataFrame({"text": series, "point": plain, "comma": plain.set(~whole, None), "missing": series == ""})
     tidied = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     tidied = tidied.str.replace_all("[\u2212\u2012-\u2014]", "-").str.strip_prefix("'")
     bare = text.str.replace(r"^#\s*", "").str.replace(r"\s*%$", "e-2").str.replace(r"^([+-])\s+", "$1")

@@ -101,9 +101,7 @@ def _without_failures(table: Table, status: int | None, rows: Indices, notes: li
     return rows[~failed]
 
 
-def _outcomes(
-    table: Table, outcome: int, rows: Indices, notes: list[str]
-) -> tuple[Indices, NDArray[np.float64]]:
+def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tuple[Indices, NDArray[np.float64]]:
     values, name = read_numbers(table, outcome, rows), table.names[outcome]
     empty = np.isnan(values)
     if not empty.any():
@@ -111,8 +109,7 @@ def _outcomes(
     if empty.all():
         raise AskAgainError(f"No row is left: {name} is empty in all of them. Choose another --outcome.")
     notes.append(
-        f"Left out {empty.sum():,} row(s) with an empty {name}, "
-        f"starting at {table.place(int(rows[empty.argmax()]))}."
+        f"Left out {empty.sum():,} row(s) with an empty {name}, starting at {table.place(int(rows[empty.argmax()]))}."
     )
     return rows[~empty], values[~empty]
 

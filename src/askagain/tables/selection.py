@@ -74,7 +74,7 @@ def select_columns(
     if outcome_at is None:
         outcome_at = _default_outcome(table, columns, used, notes)
     used.add(outcome_at)
-    if not facets_at:
+    if not facets_at and object_at is None:
         free = [name for at, name in enumerate(table.names) if at not in used]
         raise AskAgainError(
             "At least one facet is needed: a column such as prompt, model or language. "
@@ -86,9 +86,7 @@ def select_columns(
         facets=facets_at,
         other_facets=[at for at in columns.having("brand", *FACET_ROLES) if at not in used],
         answer=recognised("answer"),
-        occasions=[
-            at for at in columns.having("repeat", "time") if at not in used and not _is_blank(table, at)
-        ],
+        occasions=[at for at in columns.having("repeat", "time") if at not in used and not _is_blank(table, at)],
         status=recognised("status"),
     )
 
@@ -127,6 +125,4 @@ def _default_outcome(table: Table, columns: Columns, used: set[int], notes: list
         notes.append(f"The outcome is {table.names[numeric[0]]}, the only other column of numbers.")
         return numeric[0]
     names = [table.names[at] for at in numeric or free] or table.names
-    raise AskAgainError(
-        f"Cannot tell which column is the outcome. Name it with --outcome. {choices('', names)}"
-    )
+    raise AskAgainError(f"Cannot tell which column is the outcome. Name it with --outcome. {choices('', names)}")

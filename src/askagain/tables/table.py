@@ -78,14 +78,18 @@ class PolarsTable(Table):
 
     def _read_cells(self, column: int) -> Cells:
         series = self._frame.to_series(column)
+        if series.dtype.is_integer() and not series.has_nulls() and (cells := _counted_cells(series.to_numpy())):
+            return cells
         if series.dtype.is_nested() or series.dtype == pl.Object:
             return cells_of(series.to_list())
         # Several times faster than a cast to Categorical. Two of a million labels share a 64-bit hash
         # in one table out of 37 million.
         codes, examples = group_hashes(series.to_frame().hash_rows().to_numpy())
-        distinct = series[examples]
         if series.dtype == pl.String:
-            return Cells(codes, [text or "" for text in distinct.to_list()])
+            few = len(examples) < 64  # a gather has a start-up cost
+            texts = [series[row] for row in examples.tolist()] if few else series[examples].to_list()
+            return Cells(codes, [text or "" for text in texts])
+        distinct = series[examples]
         values = distinct.to_numpy() if series.dtype.is_float() else distinct.to_list()
         return Cells(codes, [cell_text(value) for value in values])
 
@@ -94,24 +98,34 @@ class PandasTable(Table):
     """Read in place: a conversion to polars would need pyarrow, and would copy the unused columns."""
 
     def __init__(self, frame: Any) -> None:
-        if any(name is not None and name not in frame.columns for name in frame.index.names):
-            levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
             frame = frame.reset_index(levels)
-        super().__init__(frame.columns.tolist(), len(frame))
-        self._frame = frame
+        self._frame, self._keys = frame, frame.columns.tolist()
+        super().__init__(self._keys, len(frame))
 
     def _array(self, column: int) -> Any:
-        headers = self._frame.columns
-        return (self._frame[headers[column]] if headers.is_unique else self._frame.iloc[:, column]).array
+        key = self._keys[column]
+        return (self._frame[key] if self._keys.count(key) == 1 else self._frame.iloc[:, column]).array
 
     def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
         array = self._array(column)
         if array.dtype.kind not in "biuf":
             return None
-        return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan))
+        return (
+            np.asarray(array, np.float64)
+            if array.dtype.name == "float64"
+            else array.to_numpy(np.float64, na_value=np.nan)
+        )
 
     def _read_cells(self, column: int) -> Cells:
         pandas, array = sys.modules["pandas"], self._array(column)
+        if isinstance(array, pandas.arrays.ArrowStringArray):  # saves a third, which is pandas' wrapping
+            encoded = array.__arrow_array__().dictionary_encode(null_encoding="encode")
+            encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+            texts = [text or "" for text in encoded.dictionary.to_pylist()]
+            return Cells(encoded.indices.to_numpy().astype(np.intp), texts)
+        if array.dtype.name == "int64" and (cells := _counted_cells(np.asarray(array))):
+            return cells
         try:
             codes, distinct = pandas.factorize(np.asarray(array) if array.dtype.name == "object" else array)
         except (TypeError, NotImplementedError):  # lists and dicts have no hash
@@ -142,6 +156,15 @@ class ListTable(Table):
 
     def _read_cells(self, column: int) -> Cells:
         return cells_of(self._columns[column])
+
+
+def _counted_cells(numbers: NDArray[np.integer[Any]]) -> Cells | None:
+    """Repeat numbers and the like are their own codes, if they have no gaps."""
+    low, high = int(numbers.min()), int(numbers.max())
+    if low < 0 or high > len(numbers):
+        return None
+    codes = numbers.astype(np.intp) - low
+    return Cells(codes, list(map(str, range(low, high + 1)))) if np.bincount(codes).all() else None
 
 
 def cells_of(values: Iterable[object]) -> Cells:

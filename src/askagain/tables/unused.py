@@ -19,15 +19,11 @@ def unused_facet_notes(kept: KeptRows, chosen: Selection) -> list[str]:
                 unused.append(column)
         elif role != "prompt" or columns.precedence(column) <= columns.precedence(rival):
             name = columns.names[column]
-            notes.append(
-                f"The {role} is {columns.names[rival]}; {name} is not used. --facets or --object can name it."
-            )
+            notes.append(f"The {role} is {columns.names[rival]}; {name} is not used. --facets or --object can name it.")
     if not chosen.identifiers:
         unused += _columns_that_split_repeats(kept, chosen)
     if unused:
-        notes.append(
-            f"Not used, but could be a facet: {columns.listed(unused)}. Choose the facets with --facets."
-        )
+        notes.append(f"Not used, but could be a facet: {columns.listed(unused)}. Choose the facets with --facets.")
     return notes
 
 

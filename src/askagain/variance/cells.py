@@ -5,6 +5,8 @@ factors in its mask, so all the algebra below works on masks and never on names.
 """
 
 from dataclasses import dataclass, field
+from functools import cache, cached_property
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +15,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 
-def axes_of(mask: int) -> list[int]:
-    return [axis for axis in range(mask.bit_length()) if mask >> axis & 1]
+@cache
+def axes_of(mask: int) -> tuple[int, ...]:
+    return tuple(axis for axis in range(mask.bit_length()) if mask >> axis & 1)
 
 
 def contains(outer: int, inner: int) -> bool:
@@ -26,11 +29,13 @@ def renumber(keys: Ints, bound: int) -> tuple[Ints, int]:
     if bound > 8 * len(keys) + 1024:
         distinct, codes = np.unique(keys, return_inverse=True)
         return codes, len(distinct)
-    seen = np.zeros(bound, dtype=np.intp)
-    seen[keys] = 1
-    ranks = seen.cumsum()
-    count = int(ranks[-1])
-    return (keys if count == bound else ranks[keys] - 1), count
+    ranks = np.zeros(bound, dtype=np.intp)
+    ranks[keys] = 1
+    seen = ranks.nonzero()[0]
+    if len(seen) == bound:
+        return keys, bound
+    ranks[seen] = np.arange(len(seen))
+    return ranks.take(keys), len(seen)
 
 
 def one_member(codes: Ints, count: int) -> Ints:
@@ -65,46 +70,64 @@ class Cells:
     def __len__(self) -> int:
         return len(self.counts)
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return int(self.counts.sum())
 
-    @property
+    @cached_property
     def varying(self) -> int:
         """The mask of the factors that have more than one position."""
         return sum(1 << axis for axis, size in enumerate(self.sizes) if size > 1)
 
+    @cached_property
+    def commonest_count(self) -> tuple[int, int]:
+        """The commonest number of rows in a cell, and how many cells have it."""
+        frequency = np.bincount(self.counts.astype(np.intp))
+        count = int(frequency.argmax())
+        return count, int(frequency[count])
+
     def grouping(self, mask: int) -> tuple[Ints, int]:
         """Each cell's level of a term, and the number of levels."""
         if mask not in self._groupings:
-            if mask == 0:
-                self._groupings[mask] = np.zeros(len(self), dtype=np.intp), 1
-            else:
-                # One factor at a time: the keys cannot overflow, and related terms share the work.
-                last = mask.bit_length() - 1
-                codes, count = self.grouping(mask ^ 1 << last)
-                size = self.sizes[last]
-                self._groupings[mask] = renumber(codes * size + self.index[last], count * size)
+            self._groupings[mask] = renumber(*self._keys(mask))
         return self._groupings[mask]
+
+    def _keys(self, mask: int) -> tuple[Ints, int]:
+        """A number for each cell's level, and a bound. Renumbering on the way keeps it from overflowing."""
+        if mask == 0:
+            return np.zeros(len(self), dtype=np.intp), 1
+        *earlier, last = axes_of(mask)
+        if not earlier:
+            return self.index[last], self.sizes[last]
+        rest = mask ^ 1 << last
+        is_small = prod(self.sizes[axis] for axis in earlier) * self.sizes[last] <= 8 * len(self)
+        keys, bound = self._keys(rest) if is_small and rest not in self._groupings else self.grouping(rest)
+        return keys * self.sizes[last] + self.index[last], bound * self.sizes[last]
+
+    def grid_positions(self) -> Ints:
+        """Each cell's place in the flattened grid of all combinations."""
+        strides = [prod(self.sizes[axis + 1 :]) for axis in range(len(self.sizes))]
+        return np.asarray(np.dot(strides, self.index))
 
     def levels(self, mask: int) -> int:
         return self.grouping(mask)[1]
 
     def positions(self, mask: int) -> tuple[Ints, tuple[int, ...]]:
         """The index and sizes of a term's levels, with the other factors flattened away."""
-        kept = np.array([mask >> axis & 1 for axis in range(len(self.sizes))])
-        index = self.index[:, one_member(*self.grouping(mask))] * kept[:, None]
-        return index, tuple(size if keep else 1 for size, keep in zip(self.sizes, kept, strict=True))
+        index = self.index.take(one_member(*self.grouping(mask)), axis=1)
+        for axis in axes_of(self.varying & ~mask):
+            index[axis] = 0
+        return index, tuple(size if mask >> axis & 1 else 1 for axis, size in enumerate(self.sizes))
 
     def pooled(self, mask: int) -> "Cells":
         """One cell for each level of a term."""
         codes, count = self.grouping(mask)
         counts = sum_by(codes, self.counts)
-        totals = [sum_by(codes, self.counts * column) for column in self.means.T]
-        means = np.stack(totals, axis=1) / counts[:, None]
-        spread = np.square(self.means - means[codes]).sum(axis=1)
-        squares = sum_by(codes, self.squares + self.counts * spread, count)
-        return Cells(*self.positions(mask), counts, means, squares)
+        means, squares = np.empty((count, self.means.shape[1])), self.squares
+        for position, column in enumerate(self.means.T):
+            means[:, position] = mean = sum_by(codes, self.counts * column) / counts
+            squares = squares + self.counts * np.square(column - mean.take(codes))
+        return Cells(*self.positions(mask), counts, means, sum_by(codes, squares))
 
     @classmethod
     def from_rows(cls, index: Ints, sizes: tuple[int, ...], values: Floats) -> "Cells":

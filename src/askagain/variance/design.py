@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import prod
+from functools import cached_property
+from math import prod, sqrt
 
 import numpy as np
 
@@ -15,7 +16,8 @@ MOST_FACTORS = 8  # the object and seven facets: 255 terms
 @dataclass(frozen=True)
 class Factor:
     name: str
-    codes: Ints  # (rows,), dense
+    codes: Ints  # (rows,): every number below `levels` occurs
+    levels: int
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Design:
     def facets(self) -> range:
         return range(self.has_object, len(self.names) - self.has_answer)
 
-    @property
+    @cached_property
     def cell_mask(self) -> int:
         """The object and every facet: what the repeats of one question have in common."""
         return (1 << len(self.names) - self.has_answer) - 1
@@ -57,7 +59,7 @@ class Design:
     def ranks_objects(self) -> bool:
         return self.has_object and self.cells.sizes[0] > 1
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
         return bool(np.all((self.values == 0) | (self.values == 1)))
 
@@ -78,19 +80,17 @@ def read_design(
             "Name the ones that matter with --facets."
         )
     standardised, centre, scale = _standardise(values)
-    codes = np.stack([factor.codes for factor in factors])
-    rows = Cells.from_rows(codes, tuple((codes.max(axis=1) + 1).tolist()), standardised)
+    codes = np.array([factor.codes for factor in factors])
+    rows = Cells.from_rows(codes, tuple(factor.levels for factor in factors), standardised)
     everything = (1 << len(factors)) - 1
     labelled = rows.pooled(everything)
-    parents = _parents(labelled, _declared(names, nested or {}))
-    index = np.stack([_position(labelled, axis, parent) for axis, parent in enumerate(parents)])
-    sizes = tuple((index.max(axis=1) + 1).tolist())
+    parents = _parents(labelled, _declared(names, nested) if nested else [0] * len(names))
     return Design(
         names=names,
         has_object=object_ is not None,
         has_answer=answer is not None,
         parents=parents,
-        cells=Cells(index, sizes, labelled.counts, labelled.means, labelled.squares),
+        cells=_on_grid(labelled, parents) if any(parents) else labelled,
         labels=labelled.index,
         cell_of_row=rows.grouping(everything)[0],
         values=values,
@@ -115,8 +115,11 @@ def _standardise(values: Floats) -> tuple[Floats, float, float]:
         )
     # Subtracting a value that occurs is exact for its neighbours; subtracting a mean near 1e12 is not.
     shifted = values - low
-    mean, scale = float(shifted.mean()), float(shifted.std())
-    return (shifted - mean) / scale, low + mean, scale
+    mean = float(shifted.sum()) / len(values)
+    shifted -= mean
+    scale = sqrt(shifted @ shifted / len(values))
+    shifted *= 1 / scale
+    return shifted, low + mean, scale
 
 
 def _declared(names: tuple[str, ...], nested: Mapping[str, Sequence[str]]) -> list[int]:
@@ -140,9 +143,7 @@ def _parents(cells: Cells, declared: list[int]) -> tuple[int, ...]:
     own = [mask | 1 << axis for axis, mask in enumerate(declared)]
     counts = [cells.levels(mask) for mask in own]
     # Of two factors that match level for level, the later is taken as nested in the earlier.
-    order = [
-        (count, mask.bit_count(), axis) for axis, (count, mask) in enumerate(zip(counts, own, strict=True))
-    ]
+    order = [(count, mask.bit_count(), axis) for axis, (count, mask) in enumerate(zip(counts, own, strict=True))]
     parents = list(declared)
     for child, _ in enumerate(own):
         for parent, _ in enumerate(own):
@@ -152,8 +153,10 @@ def _parents(cells: Cells, declared: list[int]) -> tuple[int, ...]:
     return tuple(_with_ancestors(parents))
 
 
-def _position(cells: Cells, axis: int, parents: int) -> Ints:
-    if not parents:
-        return cells.index[axis, :]
-    codes, count = cells.grouping(parents | 1 << axis)
-    return rank_within(cells.grouping(parents)[0][one_member(codes, count)])[codes]
+def _on_grid(cells: Cells, parents: tuple[int, ...]) -> Cells:
+    index = cells.index.copy()
+    for axis, mask in enumerate(parents):
+        if mask:
+            codes, count = cells.grouping(mask | 1 << axis)
+            index[axis] = rank_within(cells.grouping(mask)[0][one_member(codes, count)])[codes]
+    return Cells(index, tuple((index.max(axis=1) + 1).tolist()), cells.counts, cells.means, cells.squares)

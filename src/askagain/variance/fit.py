@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 
 from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.design import is_nearly_complete
-from askagain.variance.likelihood import Likelihood, restricted_likelihood
+from askagain.variance.likelihood import Likelihood, dense_likelihood, restricted_likelihood
 from askagain.variance.moments import moment_estimates
-from askagain.variance.optimiser import Optimum, minimise
+from askagain.variance.optimiser import Optimum, minimise, minimise_widely
 
 LEAST_RESIDUAL = 1e-10  # of the outcome's variance; a residual this small is reported as zero
 _ROUNDING = 1e-26  # a mean square below this is rounding error
@@ -46,9 +47,16 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
     likelihood = restricted_likelihood(cells, masks)
     within = float(cells.squares.sum()) / max(cells.rows - len(cells), 1)
     least = min(LEAST_RESIDUAL, within / 100) if within > _ROUNDING else LEAST_RESIDUAL
+    restarts = 0
     if start is None or start[-1] == 0:
         start = _start(cells, masks, within)
-    optimum = minimise(likelihood, start, least)
+        # Only small, sparse designs have been seen to have several optima.
+        if len(masks) > 1 and len(cells) <= min(300, 0.6 * prod(cells.sizes)):
+            restarts = min(len(masks), 4000 // len(cells))
+    optimum = minimise_widely(likelihood, start, least, restarts)
+    is_extreme = optimum.variances.max() > 300 * optimum.variances[-1] and not is_nearly_complete(cells)
+    if is_extreme and (careful := dense_likelihood(cells, masks)):
+        likelihood, optimum = careful, minimise(careful, optimum.variances, least)
 
     variances = optimum.variances.copy()
     unbounded = False
@@ -60,7 +68,9 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
 
 
 def _start(cells: Cells, masks: Sequence[int], within: float) -> Floats:
-    if is_nearly_complete(cells) and len(cells) < 5000 and cells.counts.std() < 0.05 * cells.counts.mean():
+    # On a balanced grid, the first step from anywhere lands on the ANOVA estimates.
+    is_even = len(cells) * (cells.counts @ cells.counts) < 1.003 * cells.rows**2
+    if is_even and is_nearly_complete(cells) and len(cells) < 5000:
         start = np.full(len(masks) + 1, 1 / (len(masks) + 1))
     else:
         start = np.clip(moment_estimates(cells, masks), 0.0, 10.0)

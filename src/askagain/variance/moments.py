@@ -57,6 +57,4 @@ def _equations(cells: Cells, masks: Sequence[int], total: Total) -> tuple[Floats
 
 def _solve(coefficients: Floats, observed: Floats) -> Floats:
     scale = np.maximum(coefficients[:, :, -1:], 1e-6)
-    return np.asarray(
-        (np.linalg.pinv(coefficients / scale, rcond=1e-9) @ (observed[:, :, None] / scale))[:, :, 0]
-    )
+    return np.asarray((np.linalg.pinv(coefficients / scale, rcond=1e-9) @ (observed[:, :, None] / scale))[:, :, 0])

@@ -1,5 +1,6 @@
 """Newton's method on the variances themselves, with bounds in every step so that zeros are exact."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from askagain.variance.cells import Floats
 from askagain.variance.likelihood import Evaluation, Likelihood
 
 MOST_STEPS = 200
-TOLERANCE = 1e-9  # on the criterion
+TOLERANCE = 1e-7  # on the criterion
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,21 @@ class Optimum:
     variances: Floats
     evaluation: Evaluation
     converged: bool
+
+
+def minimise_widely(likelihood: Likelihood, start: Floats, least_residual: float, restarts: int) -> Optimum:
+    """Where terms compete for the same few rows, there is a local optimum for each winner.
+
+    So at each restart another term begins by dominating.
+    """
+    best = minimise(likelihood, start, least_residual)
+    for term in (turn * (len(start) - 1) // restarts for turn in range(restarts)):
+        start = np.full(len(start), 0.1 / len(start))
+        start[[term, -1]] = 1.0, 0.1
+        rival = minimise(likelihood, start, least_residual)
+        if rival.converged and rival.evaluation.criterion < best.evaluation.criterion - 5 * TOLERANCE:
+            best = rival
+    return best
 
 
 def minimise(likelihood: Likelihood, start: Floats, least_residual: float) -> Optimum:
@@ -27,22 +43,28 @@ def minimise(likelihood: Likelihood, start: Floats, least_residual: float) -> Op
         lower = np.zeros(len(start))
         lower[-1] = max(least_residual, variances[-1] / 100)
         target = _bounded_newton(_corrected(current, secants), gradient, variances, lower)
-        descent = -float(gradient @ (target - variances))
+        step = target - variances
+        descent = -float(gradient @ step)
         # Rounding in a criterion of millions hides smaller gains.
         noise = 1e-13 * abs(current.criterion)
         if descent < TOLERANCE + noise:
-            return Optimum(variances, current, converged=True)
+            # The quadratic model is good enough for so small a step, which saves an evaluation.
+            quadratics = current.quadratics - current.curvature @ step
+            last = Evaluation(current.criterion - descent / 2, current.traces, quadratics, current.curvature)
+            return Optimum(target, last, converged=True)
         length = 1.0
         while True:
-            trial = target if length == 1 else variances + length * (target - variances)
-            reached = likelihood.evaluate(trial)
-            if reached.criterion <= current.criterion - 1e-4 * length * descent + noise:
-                break
+            trial = target if length == 1 else variances + length * step
+            # With the residual near zero, rounding can leave V singular. A shorter step avoids that.
+            with suppress(np.linalg.LinAlgError):
+                reached = likelihood.evaluate(trial)
+                if reached.criterion <= current.criterion - 1e-4 * length * descent + noise:
+                    break
             length /= 3
-            if length * descent < TOLERANCE:
+            if length * descent < 1e-10:
                 return Optimum(variances, current, converged=descent < 1e-3)
         near = descent < 2
-        secants = [*secants[-2:], (trial - variances, reached.gradient - gradient)] if near else []
+        secants = [*secants[-2:], (length * step, reached.gradient - gradient)] if near else []
         variances, current = trial, reached
     return Optimum(variances, current, converged=False)
 
@@ -52,11 +74,9 @@ def _corrected(evaluation: Evaluation, secants: list[tuple[Floats, Floats]]) -> 
     curvature = evaluation.curvature
     for step, change in secants:
         expected = curvature @ step
-        assumed, seen = step @ expected, step @ change
+        assumed, seen = float(step @ expected), float(step @ change)
         if assumed > 0 and seen > 0.02 * assumed:
-            curvature = (
-                curvature + change[:, None] * (change / seen) - expected[:, None] * (expected / assumed)
-            )
+            curvature = curvature + change[:, None] * (change / seen) - expected[:, None] * (expected / assumed)
     return curvature
 
 
@@ -66,19 +86,22 @@ def _bounded_newton(curvature: Floats, gradient: Floats, point: Floats, lower: F
     scipy.optimize.nnls would do, but importing it takes longer than a hundred fits.
     """
     # A term whose observed effects are all exactly equal has no curvature, and its gradient is the scale.
-    unit = 1 / np.sqrt(np.maximum(curvature.diagonal(), 1e-12 * gradient**2 + 1e-300))
-    matrix = curvature * unit * unit[:, None]
+    root = np.sqrt(np.maximum(curvature.diagonal(), 1e-12 * gradient * gradient + 1e-300))
+    matrix = curvature / (root * root[:, None])
     matrix.flat[:: len(matrix) + 1] = 1 + 1e-11
-    slope, room = gradient * unit, (lower - point) / unit
-    identity = np.eye(len(point))
-    held = (room >= 0) & (slope > 0)
-    step = room
+    # In scaled units above the bounds: minimise x' matrix x / 2 - pull' x for x >= 0.
+    above = (point - lower) * root
+    pull = matrix @ above - gradient / root
+    free = (above > 0) | (gradient < 0)
     for attempt in range(10 * len(point) + 10):
-        step = np.linalg.solve(np.where(held[:, None], identity, matrix), np.where(held, room, -slope))
-        wrong = np.where(held, matrix @ step + slope < -1e-12, step < room)
-        if not wrong.any():
+        chosen = free.nonzero()[0]
+        above = np.zeros(len(point))
+        above[chosen] = np.linalg.solve(matrix.take(chosen, 0).take(chosen, 1), pull.take(chosen))
+        slack = matrix @ above - pull
+        slack[chosen] = above[chosen]
+        wrong = (slack < -1e-10).nonzero()[0]
+        if not len(wrong):
             break
-        if attempt > 8:  # swapping one at a time is slower, but cannot cycle
-            wrong[wrong.argmax() + 1 :] = False
-        held = held ^ wrong
-    return np.where(held, lower, np.maximum(point + step * unit, lower))
+        # Swapping one at a time is slower, but cannot cycle.
+        free[wrong if attempt < 9 else wrong[0]] ^= True
+    return lower + np.maximum(above, 0) / root

@@ -90,9 +90,7 @@ def _is_bell_shaped(sample: Floats) -> bool:
     return bool(abs(skew) < max(0.3, 3.5 * error) and kurtosis < max(0.5, 9 * error))
 
 
-def _jackknife(
-    design: Design, estimation: Estimation, relative: Floats, df: Floats
-) -> tuple[Floats, list[Floats]]:
+def _jackknife(design: Design, estimation: Estimation, relative: Floats, df: Floats) -> tuple[Floats, list[Floats]]:
     """Degrees of freedom lowered for heavy tails, and each facet's deviations beyond a Gaussian's.
 
     On a rare outcome every component grows with the rate, and the rate depends on which few languages and
@@ -110,9 +108,7 @@ def _jackknife(
         # A Gaussian stratum's own noise shows when one of its own facets is thinned.
         own = np.array([*(mask >> axis & 1 for mask in masks), 0.0])
         if count >= 5:
-            inflation = np.where(
-                own, np.minimum(inflation, changes.var(axis=0) * (count - 1) * df / 2), inflation
-            )
+            inflation = np.where(own, np.minimum(inflation, changes.var(axis=0) * (count - 1) * df / 2), inflation)
         logs = np.log(np.maximum(1 + changes, 0.2))
         facets.append(((logs - logs.mean(axis=0)) * np.sqrt(1 - 1 / count), own))
     # The quietest facet shows the excess that comes from single cells rather than from whole levels.

@@ -113,9 +113,7 @@ class Scorer:
         finer = [contains(term, mask) and term != mask for term in self.masks]
         half_width = self._half_width(self._error_shares(mask, finer)) * np.sqrt(kept)
         shrunken = self._effects[cell, self.masks.index(mask)] if mask in self.masks else np.zeros(len(cell))
-        return Interactions(
-            cell, self.means(mask).mean, effect, effect - half_width, effect + half_width, shrunken
-        )
+        return Interactions(cell, self.means(mask).mean, effect, effect - half_width, effect + half_width, shrunken)
 
     def _term_for(self, mask: int) -> int:
         """The fitted term with the same levels as `mask`, which may name more factors."""
@@ -159,7 +157,7 @@ class Scorer:
         weights = self._weights / sum_by(codes, self._weights)[codes]
         shares = np.zeros((count, len(self.masks) + 1))
         shares[:, -1] = sum_by(codes, weights * weights / cells.counts)
-        for position in np.flatnonzero(is_error):
+        for position in np.flatnonzero(is_error).tolist():
             joint, parts = cells.grouping(mask | self.masks[position])
             shares[:, position] = sum_by(codes[one_member(joint, parts)], np.square(sum_by(joint, weights)))
         return shares

@@ -14,7 +14,7 @@ from askagain.variance.uncertainty import limits, ratio
 def summarise_components(
     design: Design, model: Model, variances: Floats, draws: Floats | None
 ) -> tuple[Component, ...]:
-    shares = ratio(variances, np.array(variances.sum()))
+    shares = variances / (sum(variances.tolist()) or 1.0)
     bounds = [[None] * 4] * len(variances)
     if draws is not None:
         drawn_shares = ratio(draws, draws.sum(axis=1, keepdims=True))
@@ -89,4 +89,4 @@ def within_cell_variance(design: Design) -> float | None:
 
 
 def _names(design: Design, mask: int) -> tuple[str, ...]:
-    return tuple(design.names[axis] for axis in axes_of(mask))
+    return tuple([design.names[axis] for axis in axes_of(mask)])

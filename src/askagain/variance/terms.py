@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from askagain.errors import AskAgainError
-from askagain.variance.cells import Cells, axes_of, sum_by
+from askagain.variance.cells import Cells, axes_of, contains, sum_by
 from askagain.variance.design import Design, is_nearly_complete
 
 RESIDUAL = "residual"
@@ -48,9 +48,10 @@ def choose_terms(design: Design, wanted: str | Sequence[Collection[str]]) -> Mod
         groups.setdefault(key, []).append((mask, name))
     groups.pop(0, None)
     unreplicated = groups.pop(cells.varying, []) if cells.rows == len(cells) else []
-    residual = Term(
-        RESIDUAL, cells.varying, tuple(n for _, n in unreplicated), tuple(m for m, _ in unreplicated)
-    )
+    if design.has_answer and cells.sizes[-1] > 1:
+        # The object by the answer is what the residual means, not a term merged into it.
+        unreplicated = [(mask, name) for mask, name in unreplicated if contains(design.cell_mask, mask)]
+    residual = Term(RESIDUAL, cells.varying, tuple(n for _, n in unreplicated), tuple(m for m, _ in unreplicated))
     terms = [
         Term(group[0][1], key, tuple(n for _, n in group[1:]), tuple(m for m, _ in group))
         for key, group in sorted(groups.items(), key=lambda item: _coarse_first(item[0]))
@@ -65,7 +66,7 @@ def choose_terms(design: Design, wanted: str | Sequence[Collection[str]]) -> Mod
     )
 
 
-def _coarse_first(mask: int) -> tuple[int, list[int]]:
+def _coarse_first(mask: int) -> tuple[int, tuple[int, ...]]:
     return mask.bit_count(), axes_of(mask)
 
 
@@ -104,7 +105,7 @@ def _implied(design: Design, mask: int) -> int:
 
 
 def _name(design: Design, mask: int) -> str:
-    return ":".join(design.names[axis] for axis in axes_of(mask))
+    return ":".join([design.names[axis] for axis in axes_of(mask)])
 
 
 def _determined_by(cells: Cells, mask: int) -> int:

@@ -10,6 +10,8 @@ import numpy as np
 from askagain.errors import AskAgainError
 from askagain.variance.cells import Cells, Floats, axes_of, one_member
 from askagain.variance.likelihood.blocks import Blocks
+from askagain.variance.likelihood.dense import Dense, dense_cost
+from askagain.variance.likelihood.direct import Direct
 from askagain.variance.likelihood.interface import Likelihood
 from askagain.variance.likelihood.layout import cheapest_layout
 from askagain.variance.likelihood.reductions import Independent, WithRepeats
@@ -22,8 +24,22 @@ MOST_COST = 2e12
 
 def restricted_likelihood(cells: Cells, masks: Sequence[int]) -> Likelihood:
     """The likelihood of the rows behind `cells`, with lme4's constants. Variances: the masks', the residual."""
+    return _of_rows(cells, _of_means(cells, list(masks), has_mean=True, copies=1))
+
+
+def dense_likelihood(cells: Cells, masks: Sequence[int]) -> Likelihood | None:
+    """The same as one dense system, or None if that would be slow.
+
+    Blocking loses digits as the square of the ratio of the largest variance to the residual, and this only
+    as the ratio itself.
+    """
+    if dense_cost(cells, len(masks)) > 300 * CHEAP:
+        return None
+    return _of_rows(cells, Direct(cells, masks, Dense(cells, masks), has_mean=True, copies=1))
+
+
+def _of_rows(cells: Cells, between: Likelihood) -> Likelihood:
     constant = float(np.log(cells.counts).sum()) + (cells.rows - 1) * log(2 * pi)
-    between = _of_means(cells, list(masks), has_mean=True, copies=1)
     return WithRepeats(between, cells.rows - len(cells), float(cells.squares.sum()), constant)
 
 
@@ -34,20 +50,23 @@ def _of_means(cells: Cells, masks: list[int], *, has_mean: bool, copies: int) ->
     on_grid = strata_cost(cells, len(masks)) if has_mean and cells.varying else np.inf
     if on_grid < CHEAP + 100 * len(cells):
         return Strata(cells, masks)
-    layout = cheapest_layout(cells, masks)
-    balanced = [axis for axis in axes_of(used) if _is_balanced(cells, axis)] if layout.cost > CHEAP else []
+    dense = dense_cost(cells, len(masks))
+    layout = cheapest_layout(cells, masks) if dense > CHEAP else None
+    direct = min(dense, layout.cost) if layout else dense
+    balanced = [axis for axis in axes_of(used) if _is_balanced(cells, axis)] if direct > CHEAP else []
     if balanced:
         axis = max(balanced, key=lambda axis: cells.sizes[axis])
         return _split(cells, masks, axis, has_mean=has_mean, copies=copies)
-    if min(on_grid, layout.cost) > MOST_COST:
+    if min(on_grid, direct) > MOST_COST:
         raise AskAgainError(
             f"This design is too large and irregular to fit: {len(cells):,} cells and {len(masks)} terms. "
             "Ask for fewer terms (--terms m3, or a list), or for fewer facets with --facets. "
             "A column of ids is not a facet."
         )
-    if on_grid < layout.cost:
+    if on_grid < direct:
         return Strata(cells, masks)
-    return Blocks(cells, masks, layout, has_mean=has_mean, copies=copies)
+    covariance = Blocks(cells, masks, layout) if layout and layout.cost < dense else Dense(cells, masks)
+    return Direct(cells, masks, covariance, has_mean=has_mean, copies=copies)
 
 
 def _pooled(cells: Cells, masks: list[int], used: int, *, has_mean: bool, copies: int) -> Likelihood:

@@ -7,9 +7,7 @@ overall mean projected out.
 
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from askagain.variance.cells import Floats, Ints
+from askagain.variance.cells import Floats
 
 
 class Evaluation(NamedTuple):
@@ -37,9 +35,17 @@ class Likelihood(Protocol):
         """P y, (cells, columns). Summed by level and times the variance, it predicts a term's effects."""
 
 
-def agreement(index: Ints) -> np.ndarray[tuple[int, ...], np.dtype[np.int16]]:
-    """For positions (factors, ..., n), the mask of the factors on which each pair agrees: (..., n, n)."""
-    masks = np.zeros((*index.shape[1:], index.shape[-1]), dtype=np.int16)
-    for axis, position in enumerate(index):
-        masks |= (position[..., :, None] == position[..., None, :]) * np.int16(1 << axis)
-    return masks
+class Inverse(Protocol):
+    log_determinant: float  # of V
+    traces: Floats  # (terms,): tr(V^-1 V_k)
+
+    def solve(self, columns: Floats) -> Floats:
+        """V^-1 columns."""
+
+
+class Covariance(Protocol):
+    """Everything about V that does not depend on the variances."""
+
+    cost: float
+
+    def invert(self, variances: Floats) -> Inverse: ...

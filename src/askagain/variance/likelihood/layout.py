@@ -54,7 +54,7 @@ def layout_by(cells: Cells, masks: Sequence[int], by: int) -> Layout:
         + 8 * columns**3
         + ELEMENT_COST * (3 * entries.sum() + 4 * len(cells) * len(local_basis + shared_basis) ** 2)
     )
-    stored = 2.5 * (width**2).sum() + 7 * columns**2 + 8 * entries.max()
+    stored = 2.5 * (width**2).sum() + (touched[touched < 0.7 * columns] ** 2).sum() + 7 * columns**2 + 8 * entries.max()
     return Layout(by, local, local_basis, shared, shared_basis, cost if stored < MOST_STORED else np.inf)
 
 

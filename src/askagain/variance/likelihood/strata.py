@@ -6,18 +6,19 @@ variance, and an empty cell has infinitely more. Woodbury's identity corrects fo
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from math import log, prod
 
 import numpy as np
 
 from askagain.variance.cells import Cells, Floats, Ints, axes_of, sum_by
-from askagain.variance.likelihood.interface import Evaluation, agreement
+from askagain.variance.likelihood.interface import Evaluation
+from askagain.variance.likelihood.matrices import agreement
 
 
 def strata_cost(cells: Cells, terms: int) -> float:
     grid = prod(cells.sizes)
-    irregular = grid - int(np.bincount(cells.counts.astype(np.intp)).max())
+    irregular = grid - cells.commonest_count[1]
     if irregular**2 * terms > 5e7:
         return np.inf
     return 100.0 * grid + (terms + 2) * (2.0 * irregular**3 + 200.0 * irregular**2)
@@ -28,35 +29,24 @@ class Strata:
         self.cost = strata_cost(cells, len(masks))
         axes = axes_of(cells.varying)
         self._shape = shape = tuple(cells.sizes[axis] for axis in axes)
-        grid = prod(shape)
-        self._occupied = np.ravel_multi_index(tuple(cells.index[axes]), shape)
+        grid, usual = prod(shape), cells.commonest_count[0]
+        self._occupied = cells.grid_positions()
         self._grid = sum_by(self._occupied, cells.means[:, 0], grid)
         counts = sum_by(self._occupied, cells.counts, grid)
-        usual = int(np.bincount(cells.counts.astype(np.intp)).argmax())
+        self._members, self._df, self._projection = _strata_of(shape)
+        self._expected = _expected_mean_squares(cells.sizes, tuple(masks), usual)
 
-        # Stratum 0 is the overall mean, which REML leaves out.
-        self._members = members = np.arange(1, 1 << len(axes))[:, None] >> np.arange(len(axes)) & 1
-        inside = np.array([[mask >> axis & 1 for axis in axes] for mask in masks]).reshape(-1, len(axes))
-        self._df = np.where(members, np.array(shape) - 1.0, 1.0).prod(axis=1)
-        self._expected = np.full((len(members), len(masks) + 1), 1 / usual)  # expected mean squares
-        self._expected[:, :-1] = (members @ (1 - inside).T == 0) * np.where(inside, 1, shape).prod(axis=1)
-
-        self._irregular = np.flatnonzero(counts != usual)
+        self._irregular = (counts != usual).nonzero()[0]
         where = np.array(np.unravel_index(self._irregular, shape))
         effects = _anova_effects(self._grid.reshape(shape))
         self._squares = _sums_of_squares(effects)
-        self._effects = effects[self._in_each_stratum(where)]  # (strata, irregular)
+        in_each_stratum = np.where(self._members.T[:, :, None], where[:, None, :], -1)
+        self._effects = effects[tuple(in_each_stratum)]  # (strata, irregular)
         self._agreement = agreement(where).astype(np.intp)
-        # A stratum's projection takes one value for each set of factors on which two cells agree.
-        blocks = [np.array([[1, 1], [-1, size - 1]]) / size for size in shape]
-        self._projection = reduce(_kronecker, blocks)[1:]
         unusual = counts[self._irregular]
         self._precision = unusual * usual / (usual - unusual)  # of the extra variance, at residual 1
         self._observed = int(np.count_nonzero(unusual))
         self._constant = log(grid) - float(np.log(np.abs(self._precision[unusual > 0])).sum())
-
-    def _in_each_stratum(self, where: Ints) -> tuple[Ints, ...]:
-        return tuple(np.where(self._members.T[:, :, None], where[:, None, :], -1))
 
     def _by_stratum(self, matrix: Floats) -> Floats:
         """tr(matrix x projection), for each stratum, over the irregular cells."""
@@ -67,19 +57,27 @@ class Strata:
         weights = 1 / (self._expected @ variances)
         core = (weights @ self._projection)[self._agreement]
         core.flat[:: len(core) + 1] += self._precision / variances[-1]
-        inverse = np.linalg.inv(core)
+        inverse = np.asarray(np.linalg.inv(core), np.float64)
         return weights, core, inverse, inverse @ (weights @ self._effects)
 
     def evaluate(self, variances: Floats) -> Evaluation:
+        return self._evaluate(variances, exactly=len(self._irregular) > 0.03 * len(self._grid))
+
+    def information(self, variances: Floats) -> Floats:
+        return self._evaluate(variances, exactly=True).curvature
+
+    def _evaluate(self, variances: Floats, *, exactly: bool) -> Evaluation:
+        """Everything is exact but the curvature, for which a few irregular cells are just lost df."""
         weights, core, inverse, shift = self._correction(variances)
-        residual = variances[-1]
+        residual = float(variances[-1])
         precision = self._precision / residual
         squares = self._squares - 2 * self._effects @ shift + self._by_stratum(shift[:, None] * shift)
         lost = self._by_stratum(inverse) * weights
         slopes = self._expected * weights[:, None]
         extra_square = precision @ (shift * shift)
 
-        traces = (self._df - lost) @ slopes
+        df = self._df - lost
+        traces = df @ slopes
         traces[-1] += (self._observed - precision @ inverse.diagonal()) / residual
         quadratics = (squares * weights) @ slopes
         quadratics[-1] += extra_square / residual
@@ -92,20 +90,17 @@ class Strata:
             + self._constant
         )
 
-        information = (slopes.T * (self._df - 2 * lost)) @ slopes
+        if not exactly:
+            return Evaluation(float(criterion), traces, quadratics, (slopes.T * df) @ slopes)
+        information = (slopes.T * (df - lost)) @ slopes
         products = inverse @ ((slopes.T * weights) @ self._projection)[:, self._agreement]
         flat = (len(products), inverse.size)
         information += products.reshape(flat) @ products.transpose(0, 2, 1).reshape(flat).T
         # P V P = P gives information @ variances = traces, and so the residual's row for nothing.
         others = variances[:-1]
-        information[-1, :-1] = information[:-1, -1] = (
-            traces[:-1] - information[:-1, :-1] @ others
-        ) / residual
+        information[-1, :-1] = information[:-1, -1] = (traces[:-1] - information[:-1, :-1] @ others) / residual
         information[-1, -1] = (traces[-1] - information[-1, :-1] @ others) / residual
         return Evaluation(float(criterion), traces, quadratics, information)
-
-    def information(self, variances: Floats) -> Floats:
-        return self.evaluate(variances).curvature
 
     def residuals(self, variances: Floats) -> Floats:
         weights, _, _, shift = self._correction(variances)
@@ -118,24 +113,49 @@ class Strata:
         return total.reshape(-1, 1)[self._occupied]
 
 
-def _kronecker(earlier: Floats, later: Floats) -> Floats:
-    """The later factor takes the higher bit. np.kron is the same, and several times slower at this size."""
-    return (later[:, None, :, None] * earlier[None, :, None, :]).reshape(2 * len(earlier), -1)
+@lru_cache(maxsize=16)
+def _strata_of(shape: tuple[int, ...]) -> tuple[Ints, Floats, Floats]:
+    """Each stratum's factors, degrees of freedom and projection. REML leaves out the overall mean's.
+
+    A projection takes one value for each set of factors on which two cells agree.
+    """
+    members = np.arange(1, 1 << len(shape))[:, None] >> np.arange(len(shape)) & 1
+    df = np.where(members, np.array(shape) - 1.0, 1.0).prod(axis=1)
+    blocks = [np.array([[1, 1], [-1, size - 1]]) / size for size in reversed(shape)]
+    return members, df, reduce(np.kron, blocks)[1:]
+
+
+@lru_cache(maxsize=16)
+def _expected_mean_squares(sizes: tuple[int, ...], masks: tuple[int, ...], repeats: int) -> Floats:
+    """Each variance's multiple in each stratum: (strata, terms)."""
+    axes = [axis for axis, size in enumerate(sizes) if size > 1]
+    shape = tuple(sizes[axis] for axis in axes)
+    outside = np.array([[~mask >> axis & 1 for axis in axes] for mask in masks]).reshape(-1, len(axes))
+    multiples = (_strata_of(shape)[0] @ outside.T == 0) * np.where(outside, shape, 1).prod(axis=1)
+    return np.column_stack([multiples, np.full(len(multiples), 1 / repeats)])
 
 
 def _anova_effects(grid: Floats) -> Floats:
     """Every stratum's effects in one array: along each axis, the deviations and then their mean."""
-    for axis, size in enumerate(grid.shape):
-        mean = grid.sum(axis=axis, keepdims=True) / size
-        grid = np.concatenate([grid - mean, mean], axis=axis)
-    return grid
+    shape = grid.shape
+    # Each pass moves the last axis to the front, so that NumPy always works on long rows.
+    for size in reversed(shape):
+        rows = grid.reshape(-1, size).T
+        mean = _mean_and_deviations(size)[1, :-1] @ rows / size
+        grid = np.empty((size + 1, len(mean)))
+        np.subtract(rows, mean, out=grid[:-1])
+        grid[-1] = mean
+    return grid.reshape([size + 1 for size in shape])
 
 
 def _sums_of_squares(effects: Floats) -> Floats:
     squares = effects * effects
     for length in effects.shape[::-1]:
-        weights = np.zeros((2, length))
-        weights[0, -1] = length - 1
-        weights[1, :-1] = 1
-        squares = weights @ squares.reshape(-1, length).T
+        squares = _mean_and_deviations(length - 1) @ squares.reshape(-1, length).T
     return squares.reshape((2,) * effects.ndim).T.ravel()[1:]
+
+
+@lru_cache(maxsize=16)
+def _mean_and_deviations(size: int) -> Floats:
+    """How often the mean, and each deviation from it, counts in a sum along an axis."""
+    return np.array([[0.0] * size + [size], [1.0] * size + [0.0]])

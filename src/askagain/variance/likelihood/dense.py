@@ -1,0 +1,41 @@
+"""V's inverse as one dense matrix: best for few cells and many terms, and the most accurate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from askagain.variance.cells import Cells, Floats, sum_by
+from askagain.variance.likelihood.layout import ELEMENT_COST, MOST_STORED
+from askagain.variance.likelihood.matrices import agreement, invert_symmetric
+
+
+def dense_cost(cells: Cells, terms: int) -> float:
+    entries = float(len(cells)) ** 2
+    if 5 * entries > MOST_STORED:
+        return np.inf
+    return entries * (1.5 * len(cells) + 4 * ELEMENT_COST + 2 * terms * len(cells.means.T))
+
+
+class Dense:
+    """Two cells' covariance depends only on the factors on which they agree, however many terms there are."""
+
+    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
+        self.cost = dense_cost(cells, len(masks))
+        self.counts = cells.counts
+        self.patterns = agreement(cells.index).astype(np.intp)
+        self.slopes = (~np.arange(1 << len(cells.sizes)) & np.array(masks, dtype=np.intp)[:, None] == 0) * 1.0
+
+    def invert(self, variances: Floats) -> "DenseInverse":
+        return DenseInverse(self, variances)
+
+
+class DenseInverse:
+    def __init__(self, dense: Dense, variances: Floats) -> None:
+        covariance = (variances[:-1] @ dense.slopes).take(dense.patterns)
+        covariance.flat[:: len(covariance) + 1] += variances[-1] / dense.counts
+        self._inverse, self.log_determinant = invert_symmetric(covariance)
+        by_pattern = sum_by(dense.patterns.ravel(), self._inverse.ravel(), dense.slopes.shape[1])
+        self.traces = np.append(dense.slopes @ by_pattern, (self._inverse.diagonal() / dense.counts).sum())
+
+    def solve(self, columns: Floats) -> Floats:
+        return self._inverse @ columns

@@ -1,0 +1,91 @@
+"""The likelihood of any design, from V's inverse."""
+
+from collections.abc import Sequence
+from math import log
+
+import numpy as np
+
+from askagain.variance.cells import Cells, Floats
+from askagain.variance.likelihood.interface import Covariance, Evaluation, Inverse
+from askagain.variance.likelihood.matrices import indicators, stacked_levels
+
+
+class Direct:
+    def __init__(
+        self, cells: Cells, masks: Sequence[int], covariance: Covariance, *, has_mean: bool, copies: int
+    ) -> None:
+        """The columns of `cells.means` span `copies` independent vectors, with mean 0 unless `has_mean`."""
+        self.cost = covariance.cost
+        self._cells, self._has_mean, self._copies = cells, has_mean, copies
+        self._covariance = covariance
+        self._levels, count = stacked_levels(cells, masks)
+        self._level_counts = [cells.levels(mask) for mask in masks]
+        self._spread = indicators(self._levels, count)
+        self._gather = self._spread.T
+        self._latest: tuple[bytes, _Projection] | None = None
+
+    def _projection(self, variances: Floats) -> "_Projection":
+        # Intervals and predictions ask again at the optimum, which is the last point evaluated.
+        if self._latest is None or self._latest[0] != variances.tobytes():
+            self._latest = None
+            inverse = self._covariance.invert(variances)
+            self._latest = variances.tobytes(), _Projection(inverse, len(self._cells), self._has_mean)
+        return self._latest[1]
+
+    def _times_patterns(self, columns: Floats) -> Floats:
+        """V_k columns, as (cells, columns, terms)."""
+        grouped = np.asarray(self._gather @ columns)[self._levels].mT
+        return np.concatenate([grouped, (columns / self._cells.counts[:, None])[:, :, None]], axis=2)
+
+    def _moments(self, project: "_Projection", residuals: Floats) -> tuple[Floats, Floats]:
+        """r' V_k r and the average information r' V_k P V_l r, summed over the columns of r."""
+        working = self._times_patterns(residuals)
+        flat = working.reshape(-1, working.shape[2])
+        projected = project(working.reshape(len(working), -1)).reshape(flat.shape)
+        average = flat.T @ projected
+        return residuals.ravel() @ flat, (average + average.T) / 2
+
+    def evaluate(self, variances: Floats) -> Evaluation:
+        project = self._projection(variances)
+        residuals = project(self._cells.means)
+        quadratics, average = self._moments(project, residuals)
+        # y'Py as 2 r'y - r'Vr, in which rounding errors in r = Py cancel to first order.
+        misfit = 2 * np.vdot(residuals, project.centred(self._cells.means)) - quadratics @ variances
+        criterion = self._copies * project.inverse.log_determinant + misfit
+        traces = self._copies * project.inverse.traces
+        if self._has_mean:
+            criterion += log(project.mean_precision)
+            mean = project.mean_weights
+            traces -= (mean[:, 0] @ self._times_patterns(mean)[:, 0]) * project.mean_precision
+        return Evaluation(float(criterion), traces, quadratics, average)
+
+    def information(self, variances: Floats) -> Floats:
+        """The average information of simulated outcomes, whose expectation is the expected information."""
+        project, cells = self._projection(variances), self._cells
+        generator = np.random.default_rng(0)
+        probes = int(np.clip(2e6 // (len(cells) * len(variances)), 4, 64))
+        effects = generator.standard_normal((sum(self._level_counts), probes))
+        effects *= np.repeat(np.sqrt(variances[:-1]), self._level_counts)[:, None]
+        noise = generator.standard_normal((len(cells), probes)) * np.sqrt(variances[-1] / cells.counts)[:, None]
+        residuals = project(self._spread @ effects + noise)
+        parts = np.array_split(residuals, probes if len(cells) > 100_000 else 1, axis=1)
+        return np.asarray(sum(self._moments(project, part)[1] for part in parts) * self._copies / probes)
+
+    def residuals(self, variances: Floats) -> Floats:
+        return self._projection(variances)(self._cells.means)
+
+
+class _Projection:
+    """Multiplies by P."""
+
+    def __init__(self, inverse: Inverse, cells: int, has_mean: bool) -> None:
+        self.inverse = inverse
+        solved = inverse.solve(np.ones((cells, 1))) if has_mean else np.zeros((cells, 1))
+        self.mean_precision = float(solved.sum()) if has_mean else 1.0
+        self.mean_weights = solved / self.mean_precision
+
+    def centred(self, columns: Floats) -> Floats:
+        return columns - self.mean_weights.T @ columns
+
+    def __call__(self, columns: Floats) -> Floats:
+        return self.inverse.solve(self.centred(columns))

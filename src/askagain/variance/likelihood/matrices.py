@@ -1,0 +1,56 @@
+"""Matrices that several evaluators need. SciPy is imported only by the designs that use it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askagain.variance.cells import Cells, Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Patterns = NDArray[np.int16]
+
+
+def agreement(index: Ints) -> Patterns:
+    """For positions (factors, ..., n), the mask of the factors on which each pair agrees: (..., n, n)."""
+    masks = np.zeros((*index.shape[1:], index.shape[-1]), dtype=np.int16)
+    for position in index[::-1]:
+        masks += masks
+        masks += position[..., :, None] == position[..., None, :]
+    return masks
+
+
+def invert_symmetric(matrix: Floats) -> tuple[Floats, float]:
+    """The inverse and log-determinant of a positive definite matrix, which is overwritten."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    factor, failed = dpotrf(matrix.T, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the covariance is not positive definite")
+    log_determinant = 2 * float(np.log(factor.diagonal()).sum())
+    half = dpotri(factor, overwrite_c=True)[0]
+    inverse = half + half.T
+    inverse.flat[:: len(inverse) + 1] /= 2
+    return np.ascontiguousarray(inverse.T if inverse.flags.f_contiguous else inverse), log_determinant
+
+
+def indicators(columns: Ints, count: int) -> "csr_array[np.float64, tuple[int, int]]":
+    """A 0/1 matrix with a row for each row of `columns`, and its ones there."""
+    from scipy.sparse import csr_array
+
+    starts = np.arange(len(columns) + 1) * columns.shape[1]
+    return csr_array((np.ones(columns.size), columns.ravel(), starts), shape=(len(columns), count))
+
+
+def stacked_levels(cells: Cells, masks: Sequence[int]) -> tuple[Ints, int]:
+    """The levels of several terms in one numbering: (cells, terms), and how many there are."""
+    columns = np.empty((len(cells), len(masks)), dtype=np.intp)
+    total = 0
+    for position, mask in enumerate(masks):
+        codes, count = cells.grouping(mask)
+        columns[:, position] = codes + total
+        total += count
+    return columns, total
