@@ -74,8 +74,10 @@ def select_columns(
     if outcome_at is None:
         outcome_at = _default_outcome(table, columns, used, notes)
     used.add(outcome_at)
-    if not facets_at and object_at is None:
-        free = [name for at, name in enumerate(table.names) if at not in used]
+    free = [name for at, name in enumerate(table.names) if at not in used]
+    # Objects with only repeats are a design too, unless an unrecognised column may be the missing facet.
+    unknown = facets is None and any(role is None and at not in used for at, role in enumerate(columns.roles))
+    if not facets_at and (object_at is None or unknown):
         raise AskAgainError(
             "At least one facet is needed: a column such as prompt, model or language. "
             + (f"Name yours with --facets. {choices('', free, most=30)}" if free else "Add one to the table.")

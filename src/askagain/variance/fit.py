@@ -50,9 +50,7 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
     restarts = 0
     if start is None or start[-1] == 0:
         start = _start(cells, masks, within)
-        # Only small, sparse designs have been seen to have several optima.
-        if len(masks) > 1 and len(cells) <= min(300, 0.6 * prod(cells.sizes)):
-            restarts = min(len(masks), 4000 // len(cells))
+        restarts = _restarts(cells, masks, likelihood.cost)
     optimum = minimise_widely(likelihood, start, least, restarts)
     is_extreme = optimum.variances.max() > 300 * optimum.variances[-1] and not is_nearly_complete(cells)
     if is_extreme and (careful := dense_likelihood(cells, masks)):
@@ -76,6 +74,19 @@ def _start(cells: Cells, masks: Sequence[int], within: float) -> Floats:
         start = np.clip(moment_estimates(cells, masks), 0.0, 10.0)
     start[-1] = within if within > _ROUNDING and cells.varying in masks else max(start[-1], 0.05)
     return start
+
+
+def _restarts(cells: Cells, masks: Sequence[int], cost: float) -> int:
+    """Several optima arise where terms can stand in for each other.
+
+    That happens in a small, sparse design, and when two terms compete for a part that they share and that
+    is not in the model, as brand:language and brand:model do without brand.
+    """
+    if len(masks) > 1 and len(cells) <= min(300, 0.6 * prod(cells.sizes)):
+        return min(len(masks), 4000 // len(cells))
+    if {first & second for first in masks for second in masks} <= {0, *masks}:
+        return 0
+    return min(len(masks), int(1e9 // max(cost, 5e7)))
 
 
 def _exact_term(cells: Cells, masks: Sequence[int]) -> int | None:

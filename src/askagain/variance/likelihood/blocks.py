@@ -20,10 +20,9 @@ from askagain.variance.likelihood.matrices import (
     agreement,
     indicators,
     invert_symmetric,
+    similar_sizes,
     stacked_levels,
 )
-
-_BATCH_ENTRIES = 1 << 20
 
 
 class _Basis:
@@ -108,7 +107,7 @@ class Blocks:
         reach = np.zeros(blocks, dtype=np.intp)
         np.maximum.at(reach, block, links.max(axis=1, initial=-1) + 1)
 
-        batch_of, place = _similar_sizes(widths + reach)
+        batch_of, place = similar_sizes(widths + reach)
         order = np.argsort(batch_of[block], kind="stable")
         for members in np.split(order, np.bincount(batch_of[block]).cumsum()[:-1]):
             own, position = block[members], place[block[members]][:, None]
@@ -213,14 +212,6 @@ class BlockInverse:
             part = effects[start : start + posterior.shape[0] * posterior.shape[1]]
             part[:] = (posterior @ part.reshape(*posterior.shape[:2], -1)).reshape(part.shape)
         return np.asarray(weights * (columns - structure.spread_local @ effects))
-
-
-def _similar_sizes(sizes: Ints) -> tuple[Ints, Ints]:
-    """A batch for each block and its place there, so that padding and memory stay small."""
-    band = (np.log(sizes.max() / sizes) / np.log(1.5)).astype(np.intp)
-    capacity = np.maximum(_BATCH_ENTRIES // (sizes.max() / 1.5**band) ** 2, 1).astype(np.intp)
-    part, place = np.divmod(rank_within(band), capacity)
-    return renumber(band * len(sizes) + part, (int(band.max()) + 1) * len(sizes))[0], place
 
 
 def _entries(rows: Ints, columns: Ints, width: int) -> Ints:

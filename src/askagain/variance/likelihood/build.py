@@ -1,7 +1,7 @@
 """Chooses the cheapest exact evaluator for a design."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from math import log, pi, sqrt
 from operator import or_
 
@@ -9,13 +9,14 @@ import numpy as np
 
 from askagain.errors import AskAgainError
 from askagain.variance.cells import Cells, Floats, axes_of, one_member
+from askagain.variance.likelihood.balanced import Balanced, balanced_cost
 from askagain.variance.likelihood.blocks import Blocks
 from askagain.variance.likelihood.dense import Dense, dense_cost
 from askagain.variance.likelihood.direct import Direct
-from askagain.variance.likelihood.interface import Likelihood
+from askagain.variance.likelihood.interface import Covariance, Likelihood
 from askagain.variance.likelihood.layout import cheapest_layout
+from askagain.variance.likelihood.patched import Patched, cheapest_patching
 from askagain.variance.likelihood.reductions import Independent, WithRepeats
-from askagain.variance.likelihood.strata import Strata, strata_cost
 
 # Below this, an evaluation costs less than the Python around it, and nothing is worth reducing further.
 CHEAP = 2e7
@@ -47,12 +48,10 @@ def _of_means(cells: Cells, masks: list[int], *, has_mean: bool, copies: int) ->
     used = reduce(or_, masks, 0) & cells.varying
     if used and used != cells.varying and cells.levels(used) < len(cells):
         return _pooled(cells, masks, used, has_mean=has_mean, copies=copies)
-    on_grid = strata_cost(cells, len(masks)) if has_mean and cells.varying else np.inf
+    on_grid = balanced_cost(cells, len(masks)) if has_mean and cells.varying else np.inf
     if on_grid < CHEAP + 100 * len(cells):
-        return Strata(cells, masks)
-    dense = dense_cost(cells, len(masks))
-    layout = cheapest_layout(cells, masks) if dense > CHEAP else None
-    direct = min(dense, layout.cost) if layout else dense
+        return Balanced(cells, masks)
+    direct, covariance = _cheapest_covariance(cells, masks)
     balanced = [axis for axis in axes_of(used) if _is_balanced(cells, axis)] if direct > CHEAP else []
     if balanced:
         axis = max(balanced, key=lambda axis: cells.sizes[axis])
@@ -64,9 +63,22 @@ def _of_means(cells: Cells, masks: list[int], *, has_mean: bool, copies: int) ->
             "A column of ids is not a facet."
         )
     if on_grid < direct:
-        return Strata(cells, masks)
-    covariance = Blocks(cells, masks, layout) if layout and layout.cost < dense else Dense(cells, masks)
-    return Direct(cells, masks, covariance, has_mean=has_mean, copies=copies)
+        return Balanced(cells, masks)
+    return Direct(cells, masks, covariance(), has_mean=has_mean, copies=copies)
+
+
+def _cheapest_covariance(cells: Cells, masks: list[int]) -> tuple[float, Callable[[], Covariance]]:
+    """Its cost, and a function that builds it."""
+    options: list[tuple[float, Callable[[], Covariance]]] = [
+        (dense_cost(cells, len(masks)), partial(Dense, cells, masks))
+    ]
+    if options[0][0] > CHEAP:
+        layout, (cost, by) = cheapest_layout(cells, masks), cheapest_patching(cells, len(masks))
+        options += [
+            (layout.cost, partial(Blocks, cells, masks, layout)),
+            (cost, partial(Patched, cells, masks, cost, by)),
+        ]
+    return min(options, key=lambda option: option[0])
 
 
 def _pooled(cells: Cells, masks: list[int], used: int, *, has_mean: bool, copies: int) -> Likelihood:

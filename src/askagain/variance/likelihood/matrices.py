@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from askagain.variance.cells import Cells, Floats, Ints
+from askagain.variance.cells import Cells, Floats, Ints, rank_within, renumber
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_BATCH_ENTRIES = 1 << 20
 Patterns = NDArray[np.int16]
 
 
@@ -43,6 +44,14 @@ def indicators(columns: Ints, count: int) -> "csr_array[np.float64, tuple[int, i
 
     starts = np.arange(len(columns) + 1) * columns.shape[1]
     return csr_array((np.ones(columns.size), columns.ravel(), starts), shape=(len(columns), count))
+
+
+def similar_sizes(sizes: Ints) -> tuple[Ints, Ints]:
+    """A batch for each block and its place there, so that padding and memory stay small."""
+    band = (np.log(sizes.max() / sizes) / np.log(1.5)).astype(np.intp)
+    capacity = np.maximum(_BATCH_ENTRIES // (sizes.max() / 1.5**band) ** 2, 1).astype(np.intp)
+    part, place = np.divmod(rank_within(band), capacity)
+    return renumber(band * len(sizes) + part, (int(band.max()) + 1) * len(sizes))[0], place
 
 
 def stacked_levels(cells: Cells, masks: Sequence[int]) -> tuple[Ints, int]:

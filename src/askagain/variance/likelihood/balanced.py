@@ -6,17 +6,23 @@ variance, and an empty cell has infinitely more. Woodbury's identity corrects fo
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
 from math import log, prod
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, Ints, axes_of, sum_by
+from askagain.variance.cells import Cells, Floats, axes_of, sum_by
+from askagain.variance.likelihood.anova import (
+    effects_of,
+    expected_mean_squares,
+    strata_of,
+    sums_of_squares,
+    weigh_strata,
+)
 from askagain.variance.likelihood.interface import Evaluation
 from askagain.variance.likelihood.matrices import agreement
 
 
-def strata_cost(cells: Cells, terms: int) -> float:
+def balanced_cost(cells: Cells, terms: int) -> float:
     grid = prod(cells.sizes)
     irregular = grid - cells.commonest_count[1]
     if irregular**2 * terms > 5e7:
@@ -24,23 +30,25 @@ def strata_cost(cells: Cells, terms: int) -> float:
     return 100.0 * grid + (terms + 2) * (2.0 * irregular**3 + 200.0 * irregular**2)
 
 
-class Strata:
+class Balanced:
     def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
-        self.cost = strata_cost(cells, len(masks))
+        self.cost = balanced_cost(cells, len(masks))
         axes = axes_of(cells.varying)
         self._shape = shape = tuple(cells.sizes[axis] for axis in axes)
         grid, usual = prod(shape), cells.commonest_count[0]
         self._occupied = cells.grid_positions()
         self._grid = sum_by(self._occupied, cells.means[:, 0], grid)
         counts = sum_by(self._occupied, cells.counts, grid)
-        self._members, self._df, self._projection = _strata_of(shape)
-        self._expected = _expected_mean_squares(cells.sizes, tuple(masks), usual)
+        # REML leaves out stratum 0, the overall mean.
+        strata = strata_of(shape)
+        self._df, self._projection = strata.df[1:], strata.projection[1:]
+        self._expected = expected_mean_squares(axes, shape, tuple(masks), usual)[1:]
 
         self._irregular = (counts != usual).nonzero()[0]
         where = np.array(np.unravel_index(self._irregular, shape))
-        effects = _anova_effects(self._grid.reshape(shape))
-        self._squares = _sums_of_squares(effects)
-        in_each_stratum = np.where(self._members.T[:, :, None], where[:, None, :], -1)
+        effects = effects_of(self._grid.reshape(shape))
+        self._squares = sums_of_squares(effects)[1:]
+        in_each_stratum = np.where(strata.members.T[:, 1:, None], where[:, None, :], -1)
         self._effects = effects[tuple(in_each_stratum)]  # (strata, irregular)
         self._agreement = agreement(where).astype(np.intp)
         unusual = counts[self._irregular]
@@ -106,56 +114,4 @@ class Strata:
         weights, _, _, shift = self._correction(variances)
         shifted = self._grid.copy()
         shifted[self._irregular] -= shift
-        effects = _anova_effects(shifted.reshape(self._shape))
-        total = np.zeros(self._shape)
-        for weight, member in zip(weights, self._members, strict=True):
-            total += weight * effects[tuple(slice(-1) if inside else slice(-1, None) for inside in member)]
-        return total.reshape(-1, 1)[self._occupied]
-
-
-@lru_cache(maxsize=16)
-def _strata_of(shape: tuple[int, ...]) -> tuple[Ints, Floats, Floats]:
-    """Each stratum's factors, degrees of freedom and projection. REML leaves out the overall mean's.
-
-    A projection takes one value for each set of factors on which two cells agree.
-    """
-    members = np.arange(1, 1 << len(shape))[:, None] >> np.arange(len(shape)) & 1
-    df = np.where(members, np.array(shape) - 1.0, 1.0).prod(axis=1)
-    blocks = [np.array([[1, 1], [-1, size - 1]]) / size for size in reversed(shape)]
-    return members, df, reduce(np.kron, blocks)[1:]
-
-
-@lru_cache(maxsize=16)
-def _expected_mean_squares(sizes: tuple[int, ...], masks: tuple[int, ...], repeats: int) -> Floats:
-    """Each variance's multiple in each stratum: (strata, terms)."""
-    axes = [axis for axis, size in enumerate(sizes) if size > 1]
-    shape = tuple(sizes[axis] for axis in axes)
-    outside = np.array([[~mask >> axis & 1 for axis in axes] for mask in masks]).reshape(-1, len(axes))
-    multiples = (_strata_of(shape)[0] @ outside.T == 0) * np.where(outside, shape, 1).prod(axis=1)
-    return np.column_stack([multiples, np.full(len(multiples), 1 / repeats)])
-
-
-def _anova_effects(grid: Floats) -> Floats:
-    """Every stratum's effects in one array: along each axis, the deviations and then their mean."""
-    shape = grid.shape
-    # Each pass moves the last axis to the front, so that NumPy always works on long rows.
-    for size in reversed(shape):
-        rows = grid.reshape(-1, size).T
-        mean = _mean_and_deviations(size)[1, :-1] @ rows / size
-        grid = np.empty((size + 1, len(mean)))
-        np.subtract(rows, mean, out=grid[:-1])
-        grid[-1] = mean
-    return grid.reshape([size + 1 for size in shape])
-
-
-def _sums_of_squares(effects: Floats) -> Floats:
-    squares = effects * effects
-    for length in effects.shape[::-1]:
-        squares = _mean_and_deviations(length - 1) @ squares.reshape(-1, length).T
-    return squares.reshape((2,) * effects.ndim).T.ravel()[1:]
-
-
-@lru_cache(maxsize=16)
-def _mean_and_deviations(size: int) -> Floats:
-    """How often the mean, and each deviation from it, counts in a sum along an axis."""
-    return np.array([[0.0] * size + [size], [1.0] * size + [0.0]])
+        return weigh_strata(shifted.reshape(self._shape), np.append(0.0, weights)).reshape(-1, 1)[self._occupied]

@@ -1,0 +1,72 @@
+"""The ANOVA strata of a complete grid, in which a balanced design's V is diagonal.
+
+There is one stratum for each subset of the grid's axes, numbered by its mask. Stratum 0 is the overall mean.
+"""
+
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from askagain.variance.cells import Floats, Ints
+
+
+class Strata(NamedTuple):
+    members: Ints  # (strata, axes): 1 for the axes of each stratum
+    df: Floats  # (strata,)
+    projection: Floats  # (strata, patterns): its entry for two cells that agree on just those axes
+
+
+@lru_cache(maxsize=16)
+def strata_of(shape: tuple[int, ...]) -> Strata:
+    members = np.arange(1 << len(shape))[:, None] >> np.arange(len(shape)) & 1
+    df = np.where(members, np.array(shape) - 1.0, 1.0).prod(axis=1)
+    blocks = [np.array([[1, 1], [-1, size - 1]]) / size for size in reversed(shape)]
+    return Strata(members, df, reduce(np.kron, blocks, np.ones((1, 1))))
+
+
+@lru_cache(maxsize=16)
+def expected_mean_squares(
+    axes: tuple[int, ...], shape: tuple[int, ...], masks: tuple[int, ...], repeats: int
+) -> Floats:
+    """Each variance's multiple in each stratum, (strata, terms), for a grid whose axes are these factors."""
+    outside = np.array([[~mask >> axis & 1 for axis in axes] for mask in masks]).reshape(-1, len(axes))
+    multiples = (strata_of(shape).members @ outside.T == 0) * np.where(outside, shape, 1).prod(axis=1)
+    return np.column_stack([multiples, np.full(len(multiples), 1 / repeats)])
+
+
+def weigh_strata(grid: Floats, weights: Floats, axis: int = 0) -> Floats:
+    """The sum over strata of weight x projection, applied to the leading axes of `grid`."""
+    if len(weights) == 1:
+        return np.asarray(grid * weights[0])
+    without, within = weights[0::2], weights[1::2]
+    mean = grid.mean(axis=axis, keepdims=True)
+    weighed = weigh_strata(grid - mean, within, axis + 1)
+    weighed += weigh_strata(mean, without, axis + 1)
+    return weighed
+
+
+def effects_of(grid: Floats) -> Floats:
+    """Every stratum's effects in one array: along each axis, the deviations and then their mean."""
+    shape = grid.shape
+    # Each pass moves the last axis to the front, so that NumPy always works on long rows.
+    for size in reversed(shape):
+        rows = grid.reshape(-1, size).T
+        mean = _mean_and_deviations(size)[1, :-1] @ rows / size
+        grid = np.empty((size + 1, len(mean)))
+        np.subtract(rows, mean, out=grid[:-1])
+        grid[-1] = mean
+    return grid.reshape([size + 1 for size in shape])
+
+
+def sums_of_squares(effects: Floats) -> Floats:
+    squares = effects * effects
+    for length in effects.shape[::-1]:
+        squares = _mean_and_deviations(length - 1) @ squares.reshape(-1, length).T
+    return squares.reshape((2,) * effects.ndim).T.ravel()
+
+
+@lru_cache(maxsize=16)
+def _mean_and_deviations(size: int) -> Floats:
+    """How often the mean, and each deviation from it, counts in a sum along an axis."""
+    return np.array([[0.0] * size + [size], [1.0] * size + [0.0]])

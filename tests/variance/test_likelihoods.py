@@ -1,0 +1,123 @@
+"""Every evaluator against the dense textbook formulas, on random ragged designs."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from reference.textbook import reml_criterion
+
+from askagain.variance.cells import Cells
+from askagain.variance.likelihood import build
+from askagain.variance.likelihood.balanced import Balanced
+from askagain.variance.likelihood.blocks import Blocks
+from askagain.variance.likelihood.dense import Dense
+from askagain.variance.likelihood.direct import Direct
+from askagain.variance.likelihood.layout import layout_by
+from askagain.variance.likelihood.patched import Patched
+from askagain.variance.likelihood.reductions import Independent
+
+
+def random_study(seed, balanced_axis=False):
+    """Rows on a grid with some cells empty and others short or long, a random set of terms, and variances."""
+    rng = np.random.default_rng(seed)
+    sizes = tuple(rng.integers(2, 5, rng.integers(2, 5)).tolist())
+    loss = rng.choice([0, 0.1, 0.5])
+    shape = (1, *sizes[1:]) if balanced_axis else sizes
+    usual = rng.integers(1, 3)
+    counts = np.where(rng.random(shape) < loss, rng.integers(0, 4, shape), usual)
+    counts.flat[:2] = usual
+    index = np.indices(sizes).reshape(len(sizes), -1).repeat(np.broadcast_to(counts, sizes).ravel(), axis=1)
+    everything = 2 ** len(sizes) - 1
+    masks = sorted({everything, *rng.integers(1, everything + 1, rng.integers(1, 12)).tolist()})
+    masks = masks[: len(masks) - (len(masks) > 1 and rng.random() < 0.5)]
+    variances = np.append(rng.exponential(size=len(masks)) * (rng.random(len(masks)) < 0.7), 0.3)
+    return Cells.from_rows(index, sizes, rng.normal(size=index.shape[1])), masks, variances
+
+
+def textbook(rows, masks, variances):
+    """The criterion, its gradient, each P V_k and P y, from n x n matrices."""
+    y = rows.means[:, 0]
+    labels = [
+        np.unique(
+            rows.index[[axis for axis in range(len(rows.sizes)) if mask >> axis & 1]], axis=1, return_inverse=True
+        )[1]
+        for mask in masks
+    ]
+    patterns = [np.equal.outer(codes, codes) * 1.0 for codes in labels] + [np.eye(len(y))]
+    inverse = np.linalg.inv(np.tensordot(variances, patterns, 1))
+    p = inverse - np.outer(inverse.sum(1), inverse.sum(1)) / inverse.sum()
+    gradient = [np.sum(p * v) - (y @ p) @ v @ (p @ y) for v in patterns]
+    return reml_criterion(y, labels, variances[:-1], variances[-1]), gradient, (p @ v for v in patterns), p @ y
+
+
+def direct(cells, masks, covariance):
+    return Direct(cells, masks, covariance, has_mean=True, copies=1)
+
+
+EVALUATORS = {
+    "balanced": Balanced,
+    "dense": lambda cells, masks: direct(cells, masks, Dense(cells, masks)),
+    "one block": lambda cells, masks: direct(cells, masks, Blocks(cells, masks, layout_by(cells, masks, 0))),
+    "blocks": lambda cells, masks: direct(cells, masks, Blocks(cells, masks, layout_by(cells, masks, 1))),
+    "blocks of two factors": lambda cells, masks: direct(
+        cells, masks, Blocks(cells, masks, layout_by(cells, masks, 3))
+    ),
+    "patched": lambda cells, masks: direct(cells, masks, Patched(cells, masks, 0, 0)),
+    "patched along another factor": lambda cells, masks: direct(cells, masks, Patched(cells, masks, 0, 1)),
+    "split": lambda cells, masks: build._split(cells, masks, 0, has_mean=True, copies=1),
+    "chosen": lambda cells, masks: build._of_means(cells, masks, has_mean=True, copies=1),
+}
+
+
+def assert_matches_textbook(rows, masks, variances, make):
+    everything = 2 ** len(rows.sizes) - 1
+    cells = rows.pooled(everything)
+    likelihood = build._of_rows(cells, make(cells, masks))
+    criterion, gradient, _, residuals = textbook(rows, masks, variances)
+    found = likelihood.evaluate(variances)
+    assert found.criterion == pytest.approx(criterion, abs=1e-8)
+    assert found.gradient == pytest.approx(gradient, abs=1e-7)
+    by_cell = np.bincount(rows.grouping(everything)[0], residuals)
+    assert likelihood.residuals(variances)[:, 0] == pytest.approx(by_cell, abs=1e-8)
+    return likelihood
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("name", EVALUATORS)
+def test_criterion_gradient_and_residuals(name, seed):
+    assert_matches_textbook(*random_study(seed, balanced_axis=name == "split"), EVALUATORS[name])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_splitting_again_and_again(seed, monkeypatch):
+    monkeypatch.setattr(build, "CHEAP", -1e9)
+    rows, masks, variances = random_study(seed, balanced_axis=True)
+    masks = sorted({*masks, 2 ** len(rows.sizes) - 1})
+    likelihood = assert_matches_textbook(
+        rows, masks, np.resize(variances[::-1], len(masks) + 1)[::-1], EVALUATORS["chosen"]
+    )
+    assert isinstance(likelihood.between, Independent)
+
+
+@pytest.mark.parametrize("variances", [[0.5, 0.3, 1.0], [0.5, 0.0, 1.0], [0.0, 1e-9, 1.0]])
+def test_many_independent_shared_levels(variances):
+    """Each block touches few of them, and past 200 they take the symmetric path."""
+    rng = np.random.default_rng(1)
+    index = np.array(np.divmod(rng.choice(100 * 240, 700, replace=False), 240))
+    rows = Cells.from_rows(index, (100, 240), rng.normal(size=700))
+    likelihood = assert_matches_textbook(rows, [1, 2], np.array(variances), EVALUATORS["blocks"])
+    assert likelihood.between._covariance.shared_terms is not None
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(("name", "tolerance"), [("balanced", 1e-9), ("dense", 0.5)])
+def test_expected_information(name, tolerance, seed):
+    """The dense evaluator averages 64 simulated outcomes: a term with one df has a standard error of 18%."""
+    rows, masks, variances = random_study(seed)
+    likelihood = assert_matches_textbook(rows, masks, variances, EVALUATORS[name])
+    products = list(textbook(rows, masks, variances)[2])
+    expected = np.array([[np.sum(a * b.T) for b in products] for a in products])
+    found = likelihood.information(variances)
+    for pair in [*combinations(range(len(variances)), 2), *enumerate(range(len(variances)))]:
+        scale = np.sqrt(expected[pair[0], pair[0]] * expected[pair[1], pair[1]])
+        assert found[pair] == pytest.approx(expected[pair], abs=tolerance * scale + 1e-9)
