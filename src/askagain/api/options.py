@@ -13,7 +13,9 @@ Pairs = Mapping[str, object] | str | Sequence[str] | None
 
 def split_names(given: Names) -> list[str]:
     """From "a,b", or a list of such."""
-    texts = [given] if isinstance(given, str) else given or ()
+    if given is None:
+        return []
+    texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return [name.strip() for text in texts for name in str(text).split(",") if name.strip()]
 
 
@@ -57,7 +59,7 @@ def number(given: object, what: str, above: float = 0.0, below: float = float("i
     except ValueError:
         value = float("nan")
     if not (isfinite(value) and above < value < below):
-        allowed = f"between {above:g} and {below:g}" if isfinite(below) else f"above {above:g}"
+        allowed = f"above {above:g}" + f" and below {below:g}" * isfinite(below)
         raise AskAgainError(f"{what} must be a number {allowed}, not {given!r}.")
     return value
 

@@ -1,9 +1,9 @@
 """What should I buy with my next budget?"""
 
 import os
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 from askagain.api.decompose import decompose
 from askagain.api.decomposition import Decomposition
@@ -21,11 +21,14 @@ from askagain.api.options import (
 from askagain.api.planning import Plan, PlanOptions, make_plan
 from askagain.errors import AskAgainError
 from askagain.planning.pilot import REPEAT, Pilot, read_pilot
-from askagain.planning.planner import MOST_LEVELS
+from askagain.planning.search import MOST_LEVELS
 from askagain.tables import Source, role_of
 from askagain.tables.files import read_document_or_file
 
-MOST_BUDGET = 1e12
+MOST_MONEY = 1e12
+_SMALLEST = 1e-12
+
+Value = TypeVar("Value")
 
 
 def plan(
@@ -81,25 +84,26 @@ def plan(
     stored, notes = _components(source, seed, decompose_options)
     pilot = read_pilot(stored, role_of, seed)
 
-    many = [design] if isinstance(design, str | Mapping) else design or []
-    is_one_price = price is not None and not isinstance(price, Mapping) and "=" not in str(price)
+    one_design = isinstance(design, str | Mapping) or not isinstance(design, Iterable | None)
+    designs: Any = [design] if one_design else design or []
+    prices = None if isinstance(price, Mapping) else ",".join(split_names(cast(Names, price)))
+    one_price = price is not None and prices is not None and "=" not in prices
     options = PlanOptions(
-        designs=[_sizes(one, pilot, "--design") for one in many],
-        target=None if target is None else number(target, "--target", below=1),
-        coefficient=coefficient and one_of(coefficient, ["g", "phi"], "--coefficient"),
-        margin=None if margin is None else number(margin, "--margin"),
-        budget=None if budget is None else number(budget, "--budget", below=MOST_BUDGET),
+        designs=[_sizes(one, pilot, "--design") for one in designs],
+        target=None if target is None else _amount(target, "--target", 1),
+        coefficient=None if coefficient is None else one_of(coefficient, ["g", "phi"], "--coefficient"),
+        margin=None if margin is None else number(margin, "--margin", below=1e150),
+        budget=None if budget is None else _amount(budget, "--budget"),
         chance=None if chance is None else number(chance, "--chance", below=1),
         caps=_sizes(max, pilot, "--max"),
         fixed=list(dict.fromkeys(_facet(name, pilot, "--fixed") for name in split_names(fixed))),
         universes=_sizes(universe, pilot, "--universe"),
-        price=number(price, "--price") if is_one_price else None,
-        model_prices={} if is_one_price or isinstance(price, float | int) else _model_prices(price),
-        setup={
-            _facet(name, pilot, "--setup"): 0.0 if value in (0, "0") else number(value, f"--setup {name}")
-            for name, value in split_pairs(setup, "--setup language=200,prompt=5")
-        },
+        price=_amount(prices, "--price") if one_price else None,
+        model_prices={} if one_price else _by_name(cast(Pairs, price), "--price", "small=0.002,large=0.03", _amount),
+        setup=_by_name(setup, "--setup", "language=200,prompt=5", _setup_cost, pilot),
     )
+    if not all(options.designs):
+        raise AskAgainError("--design is empty. Write it as --design language=8,model=3.")
     if REPEAT in (*options.fixed, *options.universes):
         raise AskAgainError("Repeats are always a sample. To limit them, use --max repeat=N.")
     if overlap := [name for name in options.fixed if name in options.universes]:
@@ -122,20 +126,34 @@ def _components(
 
 
 def _facet(name: str, pilot: Pilot, option: str) -> str:
+    if pilot.object and name.casefold().removesuffix("s") == pilot.object.casefold():
+        raise AskAgainError(f"{option}: {pilot.object} is what is measured, not a facet to choose. Leave it out.")
     return find_name(name, {facet.name: facet.role for facet in pilot.facets}, option)
 
 
+def _by_name(
+    given: Pairs, option: str, example: str, read: Callable[[object, str], Value], pilot: Pilot | None = None
+) -> dict[str, Value]:
+    """With a pilot, the names are those of its facets."""
+    values: dict[str, Value] = {}
+    for written, value in split_pairs(given, f"{option} {example}"):
+        name = written if pilot is None else _facet(written, pilot, option)
+        if name in values:
+            raise AskAgainError(f"{option} gives {name} twice. Keep one.")
+        values[name] = read(value, f"{option} {written}")
+    return values
+
+
 def _sizes(given: Pairs, pilot: Pilot, option: str) -> dict[str, int]:
-    sizes: dict[str, int] = {}
-    size_of = partial(whole_number, least=1, most=MOST_LEVELS)
-    for name, value in split_pairs(given, f"{option} language=8,model=3"):
-        facet = _facet(name, pilot, option)
-        if facet in sizes:
-            raise AskAgainError(f"{option} gives {facet} twice. Keep one.")
-        sizes[facet] = size_of(value, f"{option} {name}")
-    return sizes
+    return _by_name(given, option, "language=8,model=3", lambda n, what: whole_number(n, what, 1, MOST_LEVELS), pilot)
 
 
-def _model_prices(given: Pairs) -> dict[str, float]:
-    pairs = split_pairs(given, "--price 0.01, or --price small=0.002,large=0.03")
-    return {name: number(value, f"--price {name}") for name, value in pairs}
+def _amount(given: object, what: str, below: float = MOST_MONEY) -> float:
+    value = number(given, what, below=below)
+    if value < _SMALLEST:
+        raise AskAgainError(f"{what} must be at least {_SMALLEST:g}, not {given!r}.")
+    return value
+
+
+def _setup_cost(given: object, what: str) -> float:
+    return 0.0 if re.fullmatch(r"0+\.?0*", str(given)) else _amount(given, what)

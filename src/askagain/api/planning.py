@@ -10,12 +10,14 @@ import numpy as np
 from askagain.api.analysis import as_json
 from askagain.errors import AskAgainError
 from askagain.planning.costs import Costs
-from askagain.planning.pilot import Pilot
+from askagain.planning.pilot import REPEAT, Pilot
 from askagain.planning.planner import Planner, default_caps
 from askagain.planning.precision import Goal, Kind
 from askagain.planning.records import Ceiling, NextLevel, PlannedDesign
 from askagain.report.blocks import Block, Result
-from askagain.report.plan import PlanWriter
+from askagain.report.plan import plan_blocks
+from askagain.report.plan_sentences import PlanWriter, caveats
+from askagain.report.words import counted, money, plural
 from askagain.variance.cells import Floats
 
 DEFAULT_TARGET = 0.8
@@ -56,15 +58,12 @@ class Plan(Result):
     def frontier(self) -> tuple[PlannedDesign, ...]:
         """The best design at each of several budgets around the first design's."""
         first = self.nearest or self.designs[0]
-        if not self._planner.can_search:
-            return ()
         return tuple(self._planner.frontier(first.queries if first.cost is None else first.cost))
 
     @cached_property
     def next_levels(self) -> tuple[NextLevel, ...]:
         """What one more level of each facet would add to the first design, best value first."""
-        first = self.nearest or self.designs[0]
-        return tuple(self._planner.next_levels(np.array(list(first.sizes.values()), dtype=float)))
+        return tuple(self._planner.next_levels(self.nearest or self.designs[0]))
 
     @property
     def advice(self) -> str:
@@ -75,7 +74,7 @@ class Plan(Result):
         return self._writer().frontier_place()
 
     def blocks(self) -> list[Block]:
-        return self._writer().blocks(self.frontier, self.next_levels)
+        return plan_blocks(self._writer(), self.frontier, self.next_levels)
 
     def to_dict(self) -> dict[str, Any]:
         planner = self._planner
@@ -106,54 +105,42 @@ def make_plan(pilot: Pilot, options: PlanOptions, notes: Sequence[str] = ()) -> 
     if not pilot.variances[0].any() and not (pilot.signal is not None and pilot.signal[0]):
         raise AskAgainError("Every variance is zero, so there is nothing to plan. Choose an --outcome that varies.")
     planner = _planner(pilot, options)
-    today = None if pilot.today is None else _within_universes(pilot.today, planner)
     budget = options.budget
-    if budget is None and today is not None and not (options.designs or planner.goal.is_set):
-        budget = float(planner.costs.total(today))
-
-    if options.designs:
-        designs = [planner.describe(_sizes(design, planner), "asked") for design in options.designs]
-    elif not planner.can_search:
-        name = next(name for name in planner.fixed if name not in planner.caps)
-        raise AskAgainError(f"--fixed {name} needs to know how many there are. Add --max {name}=N.")
-    else:
-        designs = _recommend(planner, budget)
+    if budget is None and pilot.today is not None and not (options.designs or planner.goal.is_set):
+        # Fixed facets may have been set above today's sizes.
+        budget = max(float(planner.costs.total(pilot.today)), planner.least_cost)
+    asked = [planner.describe(_sizes(design, planner), "asked") for design in options.designs]
+    designs = asked or planner.recommend(budget)
+    if budget is not None and not designs:
+        least = money(planner.least_cost) if planner.priced else counted(round(planner.least_cost), "query")
+        raise AskAgainError(f"--budget {budget:g} buys nothing: the smallest design takes {least}. Raise it.")
+    nearest = None if designs else planner.nearest()
     return Plan(
         designs=tuple(designs),
-        today=None if today is None else planner.describe(today, "today"),
+        today=None if pilot.today is None else planner.describe(pilot.today, "today"),
         ceiling=None if designs else planner.ceiling(),
-        nearest=None if designs else planner.describe(planner.nearest(), "nearest"),
+        nearest=nearest,
         budget=budget,
-        notes=(*notes, *pilot.notes),
+        notes=(*notes, *pilot.notes, *caveats(planner, nearest or designs[0])),
         _planner=planner,
         _models=tuple(sorted(options.model_prices, key=lambda name: options.model_prices[name])),
     )
 
 
-def _recommend(planner: Planner, budget: float | None) -> list[PlannedDesign]:
-    """The optimum at the estimates, unless it buys one level of a facet on the strength of an estimated zero."""
-
-    def search(floors: Sequence[str] = ()) -> Floats | None:
-        return planner.cheapest(floors) if budget is None else planner.best_within(budget, floors)
-
-    best = search()
-    if best is None:
-        if budget is None:
-            return []
-        raise AskAgainError(f"--budget {budget:g} buys nothing: the smallest design costs {planner.least_cost:g}.")
-    optimum = planner.describe(best, "recommended")
-    doubtful = planner.doubtful_zeros
-    safer = search(doubtful) if any(optimum.sizes[name] == 1 for name in doubtful) else None
-    if safer is None:
-        return [optimum]
-    return [planner.describe(safer, "recommended"), planner.describe(best, "if zeros hold")]
-
-
 def _planner(pilot: Pilot, options: PlanOptions) -> Planner:
     for name, size in [*options.caps.items(), *options.universes.items()]:
         _check_estimable(pilot, name, size)
+    for name, size in options.universes.items():
+        if size < (seen := pilot.facet(name).levels or 1):
+            raise AskAgainError(
+                f"--universe {name}={size} is fewer than the {seen} in the data. "
+                f"If only {size} will matter, write --fixed {name} --max {name}={size}."
+            )
     caps = default_caps(pilot)
-    caps |= {facet.name: facet.levels for facet in pilot.facets if facet.name in options.fixed and facet.levels}
+    for name in options.fixed:
+        asked = options.designs[0].get(name, pilot.facet(name).size or 1) if options.designs else None
+        if held := asked or pilot.facet(name).levels:
+            caps[name] = held
     model = next((facet.name for facet in pilot.facets if facet.role == "model"), None)
     prices = list(options.model_prices.values())
     if prices:
@@ -167,6 +154,9 @@ def _planner(pilot: Pilot, options: PlanOptions) -> Planner:
             )
     caps |= options.caps
     caps |= {name: min(size, caps.get(name, size)) for name, size in options.universes.items()}
+    for name in options.fixed:
+        if name not in caps:
+            raise AskAgainError(f"--fixed {name} needs to know how many there are. Add --max {name}=N.")
     priced = bool(prices) or options.price is not None
     if options.setup and not priced:
         raise AskAgainError("--setup is money, so it needs the --price of a query too.")
@@ -180,9 +170,10 @@ def _goal(pilot: Pilot, options: PlanOptions) -> Goal:
         target = DEFAULT_TARGET
     asks_for_g = options.coefficient == "g" or (target and options.coefficient is None)
     if (asks_for_g and pilot.signal is None) or (target and not asks_for_g and not pilot.ranks_objects):
+        way_out = "" if pilot.estimated else ', or name the "object" and give its variance'
         raise AskAgainError(
-            "Reliability compares brands, and these components are for one. Plan for a margin of error instead, "
-            "such as --margin 0.05."
+            f"Reliability compares {plural(pilot.object or 'brand')}, and these components are for a single one. "
+            f"Plan for a margin of error instead, such as --margin 0.05{way_out}."
         )
     if options.margin and options.margin >= 1 and pilot.in_points:
         raise AskAgainError(
@@ -207,17 +198,13 @@ def _sizes(design: Mapping[str, int], planner: Planner) -> Floats:
         _check_estimable(pilot, name, size)
         if size > planner.universes.get(name, size):
             raise AskAgainError(f"--design asks for {name}={size}, but --universe has only {planner.universes[name]}.")
-    sizes = np.array([design.get(facet.name, facet.size or 1) for facet in pilot.facets], dtype=float)
-    return _within_universes(sizes, planner)
-
-
-def _within_universes(sizes: Floats, planner: Planner) -> Floats:
-    return np.minimum(sizes, [planner.universes.get(name, np.inf) for name in planner.pilot.names])
+    return np.array([design.get(facet.name, facet.size or 1) for facet in pilot.facets], dtype=float)
 
 
 def _check_estimable(pilot: Pilot, name: str, size: int) -> None:
-    if size > 1 and not pilot.facets[pilot.names.index(name)].estimable:
+    if size > 1 and not pilot.facet(name).estimable:
+        cause = "no question was asked twice" if name == REPEAT else f"the data have one level of {name}"
         raise AskAgainError(
-            f"Cannot plan for {name}={size}: the data have one level of {name}, so its variance is not estimable. "
+            f"Cannot plan for {name}={size}: {cause}, so its variance is not estimable. "
             f"Keep {name}=1, or collect a study with at least two."
         )

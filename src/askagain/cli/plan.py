@@ -23,7 +23,9 @@ def plan(
     ] = None,
     fixed: Annotated[list[str] | None, option("Facets where only these levels matter.", "FACET,FACET")] = None,
     universe: Annotated[list[str] | None, option("Facets drawn from a finite list: language=24.", "SIZES")] = None,
-    price: Annotated[str | None, option("Of a query: 0.01, or by model: small=0.002,large=0.03.", "PRICE")] = None,
+    price: Annotated[
+        list[str] | None, option("Of a query: 0.01, or by model: small=0.002,large=0.03.", "PRICE")
+    ] = None,
     setup: Annotated[list[str] | None, option("One-off cost of a level: language=200,prompt=5.", "COSTS")] = None,
     outcome: options.Outcome = None,
     object: options.Object = None,

@@ -1,8 +1,10 @@
 """What a plan starts from: variance components, and the facets that they belong to."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
+from itertools import combinations
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from askagain.variance.uncertainty import uncertainty_from
 REPEAT = "repeat"
 DRAWS = 4000
 MOST_FACETS = 7
+_CELL = "cell"  # the object by every facet, as the paper names it
 
 
 @dataclass(frozen=True)
@@ -55,15 +58,27 @@ class Pilot:
     objects: int | None
     in_points: bool
     notes: tuple[str, ...] = ()
+    for_each_object: bool = False  # the queries are one object's, because the number of objects is not known
 
     @property
     def names(self) -> list[str]:
         return [facet.name for facet in self.facets]
 
+    def facet(self, name: str) -> Facet:
+        return self.facets[self.names.index(name)]
+
     @property
     def today(self) -> Floats | None:
         """The sizes of the study that the components came from."""
         return np.array([facet.size for facet in self.facets], dtype=float) if self.estimated else None
+
+    @property
+    def without_interaction(self) -> list[str]:
+        """Facets whose interaction with the object has no term, as in the paper's M1 and M2."""
+        modelled = {facets for c in self.components if c.of_object for facets in c.averaged_over}
+        # The interaction with all facets at once may be what the residual stands for.
+        modelled.add(frozenset(facet.name for facet in self.facets[:-1]))
+        return [f.name for f in self.facets[:-1] if f.estimable and frozenset([f.name, *f.parents]) not in modelled]
 
     @property
     def is_uncertain(self) -> bool:
@@ -74,12 +89,17 @@ def read_pilot(stored: Mapping[str, Any], role_of: Callable[[str], str | None], 
     """From a decomposition as a dictionary, or from a typed object and list of terms and variances."""
     generator = np.random.default_rng(seed)
     try:
-        if "design" in stored:
+        entries = stored["components"]
+        if not (isinstance(entries, list | tuple) and entries and all(isinstance(e, Mapping) for e in entries)):
+            raise ValueError("they are not a list of terms with variances")
+        if not all(isinstance(name, str) for name in (stored.get("object") or "", *(e["term"] for e in entries))):
+            raise ValueError("the object and the terms must be text")
+        if "design" in stored and all("factors" in entry for entry in entries):
             return _from_decomposition(stored, generator)
-        return _from_typed(stored.get("object"), stored["components"], role_of)
+        return _from_typed(stored.get("object") or None, entries, role_of)
     except AskAgainError:
         raise
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise AskAgainError(
             f"These components cannot be read: {cause}. Write them as "
@@ -155,13 +175,16 @@ def _estimates_and_draws(fit: Mapping[str, Any], generator: np.random.Generator)
         return np.array([estimates]), ()
     if stored["of"] != estimates:
         return np.array([estimates]), ("The variances were edited after the fit, so they are taken as exact.",)
-    return np.vstack([estimates, uncertainty_from(stored).draws(DRAWS, generator)]), ()
+    notes = ("The bootstrap redraws only the objects, so ranges and chances hold for the observed levels alone.",)
+    return np.vstack([estimates, uncertainty_from(stored).draws(DRAWS, generator)]), notes * ("replicates" in stored)
 
 
 def _variance(entry: Mapping[str, Any]) -> float:
     variance = entry["variance"]
-    if isinstance(variance, bool) or not isinstance(variance, int | float) or not isfinite(variance) or variance < 0:
+    if isinstance(variance, bool) or not isinstance(variance, Real) or variance < 0:
         raise AskAgainError(f"The variance of {entry['term']} is {variance!r}. Write a number, 0 or more.")
+    if variance and not 1e-220 < float(variance) < 1e220:
+        raise AskAgainError(f"The variance of {entry['term']} is {variance!r}, which is out of range. Rescale it.")
     return float(variance)
 
 
@@ -172,38 +195,46 @@ def _from_typed(
 
     def spelled(name: str) -> str:
         name = name.strip()
-        if name.casefold() == RESIDUAL:
-            return RESIDUAL
+        if name.casefold() in (RESIDUAL, _CELL):
+            return name.casefold()
         return REPEAT if role_of(name) == REPEAT else spelling.setdefault(name.casefold(), name)
 
-    terms = [[spelled(name) for name in entry["term"].split(":")] for entry in entries]
+    terms = [[spelled(name) for name in re.split(r":|\s[x\u00d7]\s", entry["term"])] for entry in entries]
     factors = list(spelling.values())
     if object_ is None:
         object_ = next((name for name in factors if role_of(name) == "brand"), None)
     else:
         object_ = spelling.get(object_.strip().casefold(), object_)
     sets = [frozenset(term) for term in terms]
-    if not sets or any("" in names for names in sets):
+    if any("" in names for names in sets):
         raise AskAgainError("Every component needs a term, such as brand:language or residual.")
     for position, members in enumerate(sets):
         if members in sets[:position]:
             raise AskAgainError(f"The term {entries[position]['term']} is listed twice. Keep one.")
+    for first, second in combinations(factors, 2):
+        if role_of(first) and role_of(first) == role_of(second) and not any({first, second} <= s for s in sets):
+            raise AskAgainError(f"The terms have both {first} and {second}, which mean the same. Use one name.")
 
     answers = {name for name in factors if role_of(name) == "answer"}
-    given = {object_, *(_parents(object_, sets) if object_ in factors else ())}
-    names = [name for name in factors if name not in {*given, *answers, "cell"}]
+    # Objects are grouped by topic or country. Beside a language, say, their own term was just forgotten.
+    groups = _parents(object_, sets) if object_ in factors else []
+    given = {object_, *(name for name in groups if role_of(name) not in ("language", "model", "prompt"))}
+    names = [name for name in factors if name not in {*given, *answers}]
     if len(names) > MOST_FACETS:
         raise AskAgainError(f"The terms name {len(names)} facets, and the limit is {MOST_FACETS}.")
-    # A facet without a main effect may be nested, or its main effect may just have been left out.
-    # Only the set-up cost depends on which.
-    facets = [Facet(n, role_of(n), tuple(p for p in _parents(n, sets) if p in names)) for n in names]
+    # A facet seen only beside the object may just have had its main effect left out, so it counts as crossed.
+    facets = [
+        Facet(name, role_of(name), tuple(p for p in parents if p in names and object_ not in parents))
+        for name in names
+        for parents in [_parents(name, sets)]
+    ]
     components = []
     for entry, members in zip(entries, sets, strict=True):
         if members & {RESIDUAL, *answers}:
             over = frozenset([*names, REPEAT])
         else:
-            over = frozenset(names) if "cell" in members else members - given
-        of_object = bool(members & {object_, RESIDUAL, "cell"})
+            over = frozenset(names) if _CELL in members else members - given
+        of_object = bool(members & {object_, RESIDUAL, _CELL})
         components.append(Component(entry["term"], (over,), of_object, True, REPEAT not in over))
     variances = np.array([[_variance(entry) for entry in entries]])
     pilot = Pilot(
@@ -217,6 +248,7 @@ def _from_typed(
         calls=1,
         objects=None,
         in_points=bool(variances.sum() <= 1),
+        for_each_object=object_ in factors and not answers,
     )
     if pilot.ranks_objects:
         return _with_object_variance(pilot)

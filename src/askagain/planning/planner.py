@@ -1,20 +1,22 @@
 """Chooses designs, and says what each one gives."""
 
-from collections.abc import Collection, Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from askagain.planning.costs import Costs
 from askagain.planning.pilot import Pilot
-from askagain.planning.precision import Averaging, Goal, Precision
+from askagain.planning.precision import Averaging, Flags, Goal, Precision
 from askagain.planning.records import Ceiling, NextLevel, PlannedDesign
-from askagain.planning.search import Loss, Space
+from askagain.planning.search import MOST_LEVELS, Found, Space
 from askagain.variance.cells import Floats
 from askagain.variance.uncertainty import limits
 
-MOST_LEVELS = 1_000_000
+_SCARCE_ROLES = ("language", "model")
 
 
 def default_caps(pilot: Pilot) -> dict[str, int]:
@@ -22,7 +24,7 @@ def default_caps(pilot: Pilot) -> dict[str, int]:
     return {
         facet.name: facet.levels
         for facet in pilot.facets
-        if facet.levels is not None and (facet.role in ("language", "model") or not facet.estimable)
+        if facet.levels is not None and (facet.role in _SCARCE_ROLES or not facet.estimable)
     }
 
 
@@ -42,19 +44,20 @@ class Planner:
         if self.fixed or self.universes:
             return ()
         facets = [facet for facet in self.pilot.facets[:-1] if facet.estimable]
-        listed = [facet for facet in facets if facet.role in ("language", "model")]
+        listed = [facet for facet in facets if facet.role in _SCARCE_ROLES]
         return tuple(facet.name for facet in listed or facets)
 
-    def describe(self, sizes: Floats, why: str) -> PlannedDesign:
+    def describe(self, sizes: Floats, why: str, proven: bool | None = None) -> PlannedDesign:
         precision = self._precision(sizes, self.fixed, self.universes)
         other = self._precision(sizes, self.other_fixed, {})
         g, g_lower, g_upper = _with_limits(precision.coefficient(sizes, "relative"))
         phi, phi_lower, phi_upper = _with_limits(precision.coefficient(sizes, "absolute"))
         margins = precision.margin(sizes)
-        met = self.goal.met(precision, sizes) if self.goal.is_set else None
+        _, margin_lower, margin_upper = _with_limits(margins)
+        met = precision.error(sizes, self.goal.kind) <= self.goal.allowed_error(precision) if self.goal.is_set else None
         return PlannedDesign(
             sizes={name: int(size) for name, size in zip(self.pilot.names, sizes, strict=True)},
-            queries=int(self.costs.queries(sizes)),
+            queries=self.pilot.calls * prod(map(int, sizes)),
             cost=float(self.costs.total(sizes)) if self.priced else None,
             relative_error=None if g is None else float(precision.error(sizes, "relative")[0]),
             absolute_error=float(precision.error(sizes, "absolute")[0]),
@@ -65,32 +68,29 @@ class Planner:
             g_upper=g_upper,
             phi_lower=phi_lower,
             phi_upper=phi_upper,
-            margin_lower=_with_limits(margins)[1],
-            margin_upper=_with_limits(margins)[2],
+            margin_lower=margin_lower,
+            margin_upper=margin_upper,
             meets_target=None if met is None else bool(met[0]),
             chance=float(met[1:].mean()) if met is not None and self.pilot.is_uncertain else None,
             other_g=_estimate(other.coefficient(sizes, "relative")),
             other_phi=_estimate(other.coefficient(sizes, "absolute")),
             other_margin=float(other.margin(sizes)[0]),
             why=why,
+            proven=proven,
         )
 
-    def cheapest(self, floors: Collection[str] = ()) -> Floats | None:
-        """The least-cost design that meets the goal, and among equally cheap ones the most precise."""
-        space = self._space(floors)
-        sizes = space.cheapest(self._shortfall, 0.0)
-        if sizes is None:
-            return None
-        rival = space.best_within(float(self.costs.total(sizes)), self._error)
-        return rival if rival is not None and self._reaches(rival) else sizes
-
-    def best_within(self, budget: float, floors: Collection[str] = ()) -> Floats | None:
-        return self._space(floors).best_within(budget, self._error)
-
-    @property
-    def can_search(self) -> bool:
-        """A fixed facet is not for the search to shrink: that would change the question, not answer it."""
-        return all(name in self.caps for name in self.fixed)
+    def recommend(self, budget: float | None) -> list[PlannedDesign]:
+        """The optimum for the budget or else the goal. If it bets on an estimated zero, a safer design comes first."""
+        best = self._search(budget)
+        if best is None:
+            return []
+        floors = list(self.doubtful_zeros)
+        # A budget too small for two levels of each may still pay for some.
+        while any(best.sizes[self.pilot.names.index(name)] == 1 for name in floors):
+            if safer := self._search(budget, floors):
+                return [self._chosen(safer, "recommended"), self._chosen(best, "if zeros hold")]
+            floors.pop()
+        return [self._chosen(best, "recommended")]
 
     @property
     def least_cost(self) -> float:
@@ -104,9 +104,10 @@ class Planner:
         space = self._space()
         relative = self.goal.kind == "relative"
         zeros = [
-            component.averaged_over[0]
+            facets
             for component, variance in zip(self.pilot.components, self.pilot.variances[0], strict=True)
             if variance == 0 and (component.of_object if relative else component.of_score)
+            for facets in component.averaged_over
         ]
         return [
             facet.name
@@ -114,79 +115,108 @@ class Planner:
             if low < high and frozenset([facet.name, *facet.parents]) in zeros
         ]
 
+    @property
+    def unlimited(self) -> list[str]:
+        """Languages and models whose number is not known, so that a search may ask for more than exist."""
+        return [f.name for f in self.pilot.facets if f.role in _SCARCE_ROLES and f.name not in self.caps]
+
     def frontier(self, around: float) -> list[PlannedDesign]:
-        """The best designs for budgets from a sixteenth of `around` to four times it."""
-        budgets = [around * 2.0**power for power in range(-4, 3)]
-        found = [self.safest_within(budget) for budget in budgets if budget >= self.least_cost]
-        distinct = {tuple(sizes): sizes for sizes in found if sizes is not None}
-        return [self.describe(sizes, "frontier") for sizes in distinct.values()]
+        """The recommended designs for budgets from a sixteenth of `around` to four times it."""
+        found = [design for power in range(-4, 3) for design in self.recommend(around * 2.0**power)[:1]]
+        return list({tuple(design.sizes.values()): replace(design, why="frontier") for design in found}.values())
 
-    def safest_within(self, budget: float) -> Floats | None:
-        """The best design that, if the budget allows, does not bet on an estimated zero."""
-        sizes = self.best_within(budget, self.doubtful_zeros)
-        return self.best_within(budget) if sizes is None else sizes
-
-    def next_levels(self, sizes: Floats) -> list[NextLevel]:
+    def next_levels(self, before: PlannedDesign) -> list[NextLevel]:
         """Best value first."""
-        before = self.describe(sizes, "")
-        steps = []
-        for position, facet in enumerate(self.pilot.facets):
-            exhausted = sizes[position] >= self.universes.get(facet.name, np.inf)
-            if facet.name in self.fixed or exhausted or not facet.estimable:
+        sizes, steps = np.array(list(before.sizes.values()), dtype=float), []
+        for facet, size, one_more in zip(self.pilot.facets, sizes, np.eye(len(sizes)), strict=True):
+            if facet.name in self.fixed or size >= self.universes.get(facet.name, np.inf) or not facet.estimable:
                 continue
-            after = self.describe(sizes + (np.arange(len(sizes)) == position), "")
-            reduction = max(self._goal_error(before) - self._goal_error(after), 0.0)
+            after = self.describe(sizes + one_more, "")
+            reduction = max(self.goal_error(before) - self.goal_error(after), 0.0)
             extra = after.queries - before.queries
             cost = None if after.cost is None or before.cost is None else after.cost - before.cost
-            over_cap = bool(sizes[position] >= self.caps.get(facet.name, np.inf))
-            steps.append(
-                NextLevel(facet.name, extra, cost, reduction, reduction / extra, after.g, after.margin, over_cap)
-            )
+            over_cap = bool(size >= self.caps.get(facet.name, np.inf))
+            precision = after.g, after.phi, after.margin
+            steps.append(NextLevel(facet.name, extra, cost, reduction, reduction / extra, *precision, over_cap))
         return sorted(steps, key=lambda step: -step.error_reduction / (step.extra_cost or step.extra_queries))
 
+    def goal_error(self, design: PlannedDesign) -> float:
+        return (design.relative_error or 0.0) if self.goal.kind == "relative" else design.absolute_error
+
     def ceiling(self) -> Ceiling:
-        space, precision = self._space(), self._searched
-        top = np.where(space.high < MOST_LEVELS, space.high, np.inf)
-        reached = precision.coefficient(top, self.goal.kind) if self.goal.reliability else None
-        value = float((precision.margin(top) if reached is None else reached)[0])
-        chance = float(self.goal.met(precision, top)[1:].mean()) if self.pilot.is_uncertain else None
-        ceiling = Ceiling(value, chance, None, None, None)
+        precision, kind = self._searched, self.goal.kind
+        reached = precision.coefficient(self._top, kind) if self.goal.reliability else None
+        value = float((precision.margin(self._top) if reached is None else reached)[0])
+        chance = float(self._met_at_top[1:].mean()) if self.pilot.is_uncertain else None
+        unexplained = Ceiling(value, chance, None, None, None, False)
 
-        liftable = [
-            position
-            for position, facet in enumerate(self.pilot.facets)
-            if space.high[position] < self.universes.get(facet.name, MOST_LEVELS) and facet.name not in self.fixed
-        ]
+        def capped_at(name: str, cap: int) -> "Planner":
+            return replace(self, caps={**self.caps, name: cap})
 
-        def lifted(position: int) -> Floats:
-            sizes = space.high.copy()
-            sizes[position] = self.universes.get(self.pilot.names[position], MOST_LEVELS)
-            return sizes
+        def merit(planner: Planner) -> tuple[float, float]:
+            # Where the estimates already meet the goal, what is missing is certainty.
+            met = planner._met_at_top.mean() if self._met_at_top[0] else 0.0
+            return float(met), -float(precision.error(planner._top, kind)[0])
 
-        def error_at(sizes: Floats) -> float:
-            return float(self._error(self._averaging.shares(sizes[None]))[0])
+        most = {name: self.universes.get(name, MOST_LEVELS) for name in self.caps if name not in self.fixed}
+        merits = {name: merit(capped_at(name, size)) for name, size in most.items()}
+        name = max(merits, key=merits.__getitem__, default=None)
+        if name is None or merits[name] <= merit(self) or self.goal.allowed_error(precision)[0] < 0:
+            return unexplained
+        needed, if_fixed = None, False
+        if self.pilot.facet(name).estimable:
+            needed = bisect_left(range(most[name]), True, self.caps[name], key=lambda n: capped_at(name, n)._reachable)
+            needed = needed if needed < MOST_LEVELS and capped_at(name, needed)._reachable else None
+            if_fixed = name != self.pilot.names[-1] and replace(self, fixed=[*self.fixed, name])._reachable
+        return Ceiling(value, chance, name, self.caps[name], needed, if_fixed and name not in self.universes)
 
-        position = min(liftable, key=lambda position: error_at(lifted(position)), default=None)
-        no_signal = self.goal.allowed_error(precision)[0] < 0
-        if position is None or no_signal or error_at(lifted(position)) >= error_at(space.high):
-            return ceiling
-        needed = replace(space, low=space.high, high=lifted(position)).cheapest(self._shortfall, 0.0)
-        return replace(
-            ceiling,
-            facet=self.pilot.names[position],
-            cap=int(space.high[position]),
-            levels_needed=None if needed is None else int(needed[position]),
-        )
-
-    def nearest(self) -> Floats:
+    def nearest(self) -> PlannedDesign:
         """For a goal out of reach: the cheapest design whose error is within a tenth of the least possible."""
-        space, precision = self._space(self.doubtful_zeros), self._searched
-        weights, beyond = precision.weights(self.goal.kind)[0], precision.beyond_error(self.goal.kind)[0]
-        floor, most = (precision.error(sizes, self.goal.kind)[0] for sizes in (space.high, space.low))
-        allowed = beyond + max(1.1 * floor, 1e-3 * most)
-        sizes = space.cheapest(lambda shares: shares @ weights, allowed * (1 + 1e-9))
-        best = None if sizes is None else space.best_within(float(self.costs.total(sizes)), self._error)
-        return space.low if best is None else best
+        space, precision, kind = self._space(self.doubtful_zeros), self._searched, self.goal.kind
+        least, most = (precision.error(sizes, kind)[0] for sizes in (space.high, space.low))
+        # Without a cap the least error is 0, and no design is within a tenth of that.
+        allowed, wanted = max(1.1 * least, 1e-3 * most), self.goal.allowed_error(precision)[0]
+        if self._met_at_top[0] and least < wanted:
+            allowed = min(allowed, wanted)
+        found = space.cheapest((allowed + precision.beyond_error(kind)[0]) * (1 + 1e-12)) or Found(space.low, True)
+        return self._chosen(self._settled(space, self._most_precise(space, found)), "nearest")
+
+    def _search(self, budget: float | None, floors: Sequence[str] = ()) -> Found | None:
+        space = self._space(floors)
+        found = self._cheapest(space) if budget is None else space.best_within(budget)
+        # A design that ties at the estimates need not have the same chance.
+        return self._settled(space, found) if found and (budget or not self.goal.chance) else found
+
+    def _cheapest(self, space: Space) -> Found | None:
+        if not self._reachable:
+            return None
+        weights, allowed = self._searched.weights(self.goal.kind), self.goal.allowed_error(self._searched)
+        allowed = np.where(allowed < 0, -1.0, allowed + self._searched.beyond_error(self.goal.kind))
+        if self.goal.chance is None:
+            found = space.cheapest(allowed[0])
+            return found and self._most_precise(space, found)
+        # These weights only steer the search, but must be positive wherever a draw is.
+        space = replace(space, weights=np.quantile(weights, self.goal.chance, axis=0) + 1e-3 * weights.mean(axis=0))
+        return space.cheapest(np.inf, lambda shares: self.goal.is_met(shares @ weights.T <= allowed))
+
+    def _most_precise(self, space: Space, found: Found) -> Found:
+        """Among the designs that cost no more."""
+        rival = space.best_within(float(self.costs.total(found.sizes)), found.sizes) or found
+        return Found(rival.sizes, found.proven)
+
+    def _settled(self, space: Space, found: Found) -> Found:
+        """Ties go to the design that is better if the estimates are too low, or else has the smaller margin."""
+        weights = self._searched.weights(self.goal.kind if self.pilot.is_uncertain else "absolute")
+        cautious = np.quantile(weights, 0.95, axis=0)
+        scarce = [name in self.unlimited for name in self.pilot.names]
+
+        def loss(designs: Floats) -> Floats:
+            return np.asarray(self._averaging.shares(designs) @ cautious * designs[:, scarce].prod(axis=1))
+
+        return Found(space.among_ties(found.sizes, loss), found.proven)
+
+    def _chosen(self, found: Found, why: str) -> PlannedDesign:
+        return self.describe(found.sizes, why, found.proven)
 
     @cached_property
     def _averaging(self) -> Averaging:
@@ -198,44 +228,31 @@ class Planner:
         return Precision(self.pilot, self._averaging, np.array(universe, dtype=float))
 
     def _space(self, floors: Collection[str] = ()) -> Space:
-        high = np.array([self.caps.get(name, MOST_LEVELS) for name in self.pilot.names], dtype=float)
+        """A fixed facet is not for the search to shrink: that would change the question, not answer it."""
+        high = np.minimum(self._top, MOST_LEVELS)
         low = np.where([name in self.fixed for name in self.pilot.names], high, 1.0)
         low[[name in floors for name in self.pilot.names]] = 2
-        return Space(low, high, self.costs, self._averaging)
+        return Space(low, high, self.costs, self._averaging, self._searched.weights(self.goal.kind)[0])
+
+    @cached_property
+    def _top(self) -> Floats:
+        return np.array([self.caps.get(name, np.inf) for name in self.pilot.names], dtype=float)
 
     @cached_property
     def _searched(self) -> Precision:
-        return self._precision(self._space().high, self.fixed, self.universes)
+        return self._precision(self._top, self.fixed, self.universes)
 
     @cached_property
-    def _error(self) -> Loss:
-        """The error at the estimates. Ties go to the design that is better if the estimates are too low."""
-        weights = self._searched.weights(self.goal.kind)
-        nudged = weights[0] + 1e-8 * np.quantile(weights, 0.95, axis=0)
-        return lambda shares: shares @ nudged
+    def _met_at_top(self) -> Flags:
+        """(1 + draws,). A ceiling that designs only approach must be clear of the goal, not equal to it."""
+        precision, kind = self._searched, self.goal.kind
+        approached = precision.weights(kind) @ (self._averaging.shares(self._top) == 0) > 0
+        error: Floats = precision.error(self._top, kind) * (1 + 1e-10 * approached)
+        return error <= self.goal.allowed_error(precision)
 
-    @cached_property
-    def _shortfall(self) -> Loss:
-        """Positive for a design that misses the goal."""
-        weights = self._searched.weights(self.goal.kind)
-        allowed = self.goal.allowed_error(self._searched)
-        allowed = np.where(allowed < 0, -1.0, allowed + self._searched.beyond_error(self.goal.kind))
-        chance = self.goal.chance
-        if chance is None:
-            return lambda shares: shares @ weights[0] - allowed[0]
-
-        def shortfall(shares: Floats) -> Floats:
-            met = shares @ weights.T <= allowed
-            return np.where(met[:, 0], chance - met[:, 1:].mean(axis=1), 1.0)
-
-        return shortfall
-
-    def _reaches(self, sizes: Floats) -> bool:
-        return bool(self._shortfall(self._averaging.shares(sizes[None]))[0] <= 0)
-
-    def _goal_error(self, design: PlannedDesign) -> float:
-        relative = self.goal.kind == "relative" and design.relative_error is not None
-        return design.relative_error or 0.0 if relative else design.absolute_error
+    @property
+    def _reachable(self) -> bool:
+        return bool(self.goal.is_met(self._met_at_top))
 
 
 def _estimate(values: Floats | None) -> float | None:

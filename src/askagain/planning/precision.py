@@ -9,37 +9,46 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askagain.planning.pilot import Pilot
 from askagain.variance.cells import Floats
 from askagain.variance.uncertainty import ratio
 
 Kind = Literal["relative", "absolute"]
+Flags = NDArray[np.bool]
 NORMAL_LIMIT = 1.959963984540054
 
 
 class Averaging:
-    """Over how many levels each component is averaged."""
+    """Over how many levels each component is averaged. Of a merged term's sets of facets, the smallest counts."""
 
     def __init__(self, pilot: Pilot) -> None:
-        sets = [facets for component in pilot.components for facets in component.averaged_over]
-        self._inside = np.array([[name in facets for facets in sets] for name in pilot.names], dtype=float)
-        self._starts = np.cumsum([0, *(len(c.averaged_over) for c in pilot.components)])[:-1]
+        choices = [[s for s in c.averaged_over if not any(t < s for t in c.averaged_over)] for c in pilot.components]
+        # (choices, facets, components), with a component's choices repeated to fill the first axis.
+        self.inside = np.zeros((max(map(len, choices), default=1), len(pilot.facets), len(choices)))
+        for choice, facet, component in np.ndindex(self.inside.shape):
+            sets = choices[component]
+            self.inside[choice, facet, component] = pilot.facets[facet].name in sets[choice % len(sets)]
 
     def shares(self, sizes: Floats) -> Floats:
-        """1 / n, from (..., facets) to (..., components). A size may be infinite."""
-        return self._least_averaged(np.log(np.minimum(sizes, 1e300)) @ self._inside)
+        """1 / n, from (facets,) to (components,) or (designs, facets) to (designs, components). Sizes may be inf."""
+        log_levels = (np.log(np.minimum(sizes, 1e300)) @ self.inside).min(axis=0)
+        return np.where(log_levels > 690, 0.0, np.exp(-np.minimum(log_levels, 690)))
 
     def least_shares(self, low: Floats, high: Floats, most: Floats) -> Floats:
         """A lower bound on `shares` for sizes between `low` and `high` whose product is at most `most`."""
-        affordable = np.log(most)[:, None] - np.log(low) @ (1 - self._inside)
-        return self._least_averaged(np.minimum(np.log(high) @ self._inside, affordable))
+        affordable = np.log(most)[:, None] - np.log(low) @ (1 - self.inside)
+        return np.asarray(np.exp(-np.minimum(np.log(high) @ self.inside, affordable).min(axis=0)))
 
-    def _least_averaged(self, log_levels: Floats) -> Floats:
-        if not len(self._starts):
-            return log_levels
-        least = np.minimum.reduceat(log_levels, self._starts, axis=-1)
-        return np.where(least > 690, 0.0, np.exp(-np.minimum(least, 690)))
+    def tangent(self, sizes: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The weighted sum of the shares, (designs,), and -d log sum / d log size, (designs, facets)."""
+        log_levels = np.log(sizes) @ self.inside
+        least = log_levels.min(axis=0)
+        parts, counts = weights * np.exp(-least), log_levels == least
+        total = parts.sum(axis=1)
+        falls = (counts * (parts / counts.sum(axis=0)) @ self.inside.transpose(0, 2, 1)).sum(axis=0)
+        return total, ratio(falls, total[:, None])
 
 
 @dataclass(frozen=True)
@@ -103,5 +112,6 @@ class Goal:
         # A design that meets the target exactly must not lose to rounding.
         return allowed * (1 + 1e-12)
 
-    def met(self, precision: Precision, sizes: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool]]:
-        return precision.error(sizes, self.kind) <= self.allowed_error(precision)
+    def is_met(self, met: Flags) -> Flags:
+        """From (..., 1 + draws) to (...): at the estimates, and in enough of the draws."""
+        return met[..., 0] if self.chance is None else met[..., 0] & (met[..., 1:].mean(axis=-1) >= self.chance)

@@ -27,6 +27,7 @@ class PlannedDesign:
     other_phi: float | None
     other_margin: float
     why: str  # "asked", "recommended", "if zeros hold", "today", "frontier" or "nearest"
+    proven: bool | None  # False if the search stopped before it had ruled out every rival; None without a search
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class NextLevel:
     error_reduction: float
     reduction_per_query: float
     g: float | None
+    phi: float | None
     margin: float
     over_cap: bool
 
@@ -52,3 +54,4 @@ class Ceiling:
     facet: str | None  # None if no cap is to blame
     cap: int | None
     levels_needed: int | None  # of that facet, for the target to come within reach
+    reachable_if_fixed: bool  # the target is within reach if only that facet's present levels matter

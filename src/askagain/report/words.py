@@ -8,6 +8,8 @@ from math import floor, log10
 def plural(noun: str) -> str:
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":
         return noun[:-1] + "ies"
+    if noun.endswith(("ss", "x", "ch", "sh")):
+        return noun + "es"
     return noun if noun.endswith("s") else noun + "s"
 
 
