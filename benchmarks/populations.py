@@ -6,6 +6,7 @@ scale is a two-dimensional Gaussian integral, and the components follow by inclu
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -55,6 +56,7 @@ class Population:
     rate: float = 1.0
     mean_tone: float = -0.25
     shape: Mapping[str, float] = field(default_factory=dict)
+    terms: str = "all"
 
     def _chance_product(self, shared: float, intercept: float) -> float:
         """E[p p'] for two cells whose logits have `shared` variance in common."""
@@ -62,6 +64,7 @@ class Population:
         given = expit(intercept + np.sqrt(shared) * _NODES[:, None] + np.sqrt(own) * _NODES) @ _WEIGHTS
         return float(given**2 @ _WEIGHTS)
 
+    @cached_property
     def _intercept(self) -> float:
         return brentq(lambda intercept: self._chance_product(0.0, intercept) - self.rate**2, -20, 20)
 
@@ -70,7 +73,7 @@ class Population:
             tone = self.mean_tone**2 + _shared(self.tone, factors) if self.tone else 1.0
             if not self.chance:
                 return tone
-            return tone * self._chance_product(_shared(self.chance, factors), self._intercept())
+            return tone * self._chance_product(_shared(self.chance, factors), self._intercept)
 
         truth = {}
         for term in TERMS:
@@ -84,7 +87,7 @@ class Population:
         """A simulated study with the outcome `y`."""
         if self.chance:
             table = simulate(
-                variances=self.chance, mean=self._intercept(), outcome="mentioned", seed=seed, **self.shape
+                variances=self.chance, mean=self._intercept, outcome="mentioned", seed=seed, **self.shape
             ).rename({"mentioned": "y"})
             if not self.tone:
                 return table
@@ -99,12 +102,14 @@ class Population:
 POPULATIONS = {
     "Table 4": Population(tone=PAPER_VARIANCES),
     "Table 4, ragged": Population(tone=PAPER_VARIANCES, shape={"missing": 0.25}),
+    "Table 4, M3": Population(tone=PAPER_VARIANCES, terms="m3"),
     "Every term": Population(tone=EVERY_TERM),
     "Every term, 70% gone": Population(tone=EVERY_TERM, shape={"missing": 0.7}),
     "35%, language-led": Population(chance=LANGUAGE_LED, rate=0.35),
     "35%, brand-led": Population(chance=BRAND_LED, rate=0.35),
     "7%, language-led": Population(chance=LANGUAGE_LED, rate=0.07),
     "7%, brand-led": Population(chance=BRAND_LED, rate=0.07),
+    "7%, ragged": Population(chance=BRAND_LED, rate=0.07, shape={"missing": 0.25}),
     "92% zeros, by chance": Population(chance=LANGUAGE_LED, rate=0.08, tone={"residual": 0.2}),
     "92% zeros, by tone too": Population(
         chance=BRAND_LED, rate=0.08, tone={term: 6 * variance for term, variance in PAPER_VARIANCES.items()}

@@ -42,6 +42,8 @@ class KeptRows:
         return densify(self.sparse_key(columns))
 
     def sparse_key(self, columns: list[int]) -> Indices:
+        if not columns:
+            return np.zeros(len(self.rows), np.intp)
         return joint_keys([(labels.codes, len(labels.levels)) for labels in map(self.labels, columns)])
 
     def place(self, position: int) -> str:

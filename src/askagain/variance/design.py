@@ -84,7 +84,7 @@ def read_design(
     rows = Cells.from_rows(codes, tuple(factor.levels for factor in factors), standardised)
     everything = (1 << len(factors)) - 1
     labelled = rows.pooled(everything)
-    parents = _parents(labelled, _declared(names, nested) if nested else [0] * len(names))
+    parents = _parents(labelled, _declared(names, nested) if nested else [0] * len(names), answer is not None)
     return Design(
         names=names,
         has_object=object_ is not None,
@@ -136,7 +136,7 @@ def _with_ancestors(parents: list[int]) -> list[int]:
     return parents
 
 
-def _parents(cells: Cells, declared: list[int]) -> tuple[int, ...]:
+def _parents(cells: Cells, declared: list[int], has_answer: bool) -> tuple[int, ...]:
     """A factor is nested in another when knowing its level tells the other's."""
     if is_nearly_complete(cells):
         return tuple(declared)
@@ -145,8 +145,8 @@ def _parents(cells: Cells, declared: list[int]) -> tuple[int, ...]:
     # Of two factors that match level for level, the later is taken as nested in the earlier.
     order = [(count, mask.bit_count(), axis) for axis, (count, mask) in enumerate(zip(counts, own, strict=True))]
     parents = list(declared)
-    for child, _ in enumerate(own):
-        for parent, _ in enumerate(own):
+    for child in range(len(own)):
+        for parent in range(len(own) - has_answer):
             could_be_coarser = counts[parent] > 1 and order[parent] < order[child]
             if could_be_coarser and cells.levels(own[child] | own[parent]) == counts[child]:
                 parents[child] |= 1 << parent

@@ -46,10 +46,12 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
         return _fit_levels(cells, masks, exact)
     likelihood = restricted_likelihood(cells, masks)
     within = float(cells.squares.sum()) / max(cells.rows - len(cells), 1)
-    least = min(LEAST_RESIDUAL, within / 100) if within > _ROUNDING else LEAST_RESIDUAL
+    # Only on a balanced grid does rounding not limit how small a residual can be told from zero.
+    is_balanced = cells.commonest_count[1] == prod(cells.sizes)
+    least = min(LEAST_RESIDUAL, within / 100) if is_balanced and within > _ROUNDING else LEAST_RESIDUAL
     restarts = 0
     if start is None or start[-1] == 0:
-        start = _start(cells, masks, within)
+        start = _start(cells, masks, max(within, least) if within > _ROUNDING else 0.0)
         restarts = _restarts(cells, masks, likelihood.cost)
     optimum = minimise_widely(likelihood, start, least, restarts)
     is_extreme = optimum.variances.max() > 300 * optimum.variances[-1] and not is_nearly_complete(cells)
@@ -72,7 +74,7 @@ def _start(cells: Cells, masks: Sequence[int], within: float) -> Floats:
         start = np.full(len(masks) + 1, 1 / (len(masks) + 1))
     else:
         start = np.clip(moment_estimates(cells, masks), 0.0, 10.0)
-    start[-1] = within if within > _ROUNDING and cells.varying in masks else max(start[-1], 0.05)
+    start[-1] = within if within and cells.varying in masks else max(start[-1], 0.05)
     return start
 
 

@@ -82,6 +82,8 @@ class _Projection:
         self.inverse = inverse
         solved = inverse.solve(np.ones((cells, 1))) if has_mean else np.zeros((cells, 1))
         self.mean_precision = float(solved.sum()) if has_mean else 1.0
+        if not self.mean_precision > 0:
+            raise np.linalg.LinAlgError("rounding has swamped the inverse")
         self.mean_weights = solved / self.mean_precision
 
     def centred(self, columns: Floats) -> Floats:
