@@ -101,12 +101,12 @@ def test_splitting_again_and_again(seed, monkeypatch):
 
 @pytest.mark.parametrize("variances", [[0.5, 0.3, 1.0], [0.5, 0.0, 1.0], [0.0, 1e-9, 1.0]])
 def test_many_independent_shared_levels(variances):
-    """Each block touches few of them, and past 200 they take the symmetric path."""
+    """Each block touches few of them."""
     rng = np.random.default_rng(1)
     index = np.array(np.divmod(rng.choice(100 * 240, 700, replace=False), 240))
     rows = Cells.from_rows(index, (100, 240), rng.normal(size=700))
     likelihood = assert_matches_textbook(rows, [1, 2], np.array(variances), EVALUATORS["blocks"])
-    assert likelihood.between._covariance.shared_terms is not None
+    assert all(batch.touched is not None for batch in likelihood.between._covariance.batches)
 
 
 @pytest.mark.parametrize("seed", range(10))

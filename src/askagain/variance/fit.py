@@ -8,7 +8,7 @@ import numpy as np
 
 from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.design import is_nearly_complete
-from askagain.variance.likelihood import Likelihood, dense_likelihood, restricted_likelihood
+from askagain.variance.likelihood import Likelihood, restricted_likelihood
 from askagain.variance.moments import moment_estimates
 from askagain.variance.optimiser import Optimum, minimise, minimise_widely
 
@@ -54,9 +54,6 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
         start = _start(cells, masks, max(within, least) if within > _ROUNDING else 0.0)
         restarts = _restarts(cells, masks, likelihood.cost)
     optimum = minimise_widely(likelihood, start, least, restarts)
-    is_extreme = optimum.variances.max() > 300 * optimum.variances[-1] and not is_nearly_complete(cells)
-    if is_extreme and (careful := dense_likelihood(cells, masks)):
-        likelihood, optimum = careful, minimise(careful, optimum.variances, least)
 
     variances = optimum.variances.copy()
     unbounded = False

@@ -1,11 +1,12 @@
-"""V's inverse for any design, as one batch of small systems for the blocks and one shared system.
+"""V's inverse for sparse designs: one small system for each block, and one for the shared terms.
 
-Both levels use one identity. If effects with covariance G enter through Z, and D = Z' W Z for the
-inverse covariance W without them, then with N = (I + D G)^-1
+Both levels use one identity. Let effects with standard deviations S enter through Z, let W be the inverse
+covariance without them, L L' = I + S Z' W Z S, and R = L^-1 S. Then
 
-    inverse with them = W - W Z G N Z' W,    its log-determinant = log|W| + log|N|,
+    inverse with them = W - W Z R' R Z' W,    log|V| with them = log|V| without + 2 log|L|.
 
-which never inverts G, and so stays exact when a variance is zero.
+It stays exact when a variance is zero. R' R is applied one factor at a time: multiplying it out first
+would lose digits as the square of the ratio of the variances to the residual.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,42 +14,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, Ints, contains, one_member, rank_within, renumber, sum_by
+from askagain.variance.cells import Cells, Floats, Ints, one_member, rank_within, renumber, sum_by
 from askagain.variance.likelihood.layout import Layout
 from askagain.variance.likelihood.matrices import (
-    Patterns,
-    agreement,
     indicators,
-    invert_symmetric,
+    inverse_factor,
     similar_sizes,
     stacked_levels,
+    times_own_transpose,
 )
-
-
-class _Basis:
-    """Levels that carry the effects of several terms. Their covariance depends only on where they agree."""
-
-    def __init__(self, cells: Cells, masks: Sequence[int], carried: Sequence[int], basis: Sequence[int]) -> None:
-        self.columns, self.size = stacked_levels(cells, basis)
-        self.cell = one_member(self.columns.ravel(), self.size) // max(len(basis), 1)
-        # One more bit says that two levels are of the same term. The last level is padding.
-        same_term = 1 << len(cells.sizes)
-        term = np.repeat([*(mask | same_term for mask in basis), 0], [*map(cells.levels, basis), 1])
-        self._term = term.astype(np.int16)
-        self._index = np.vstack([cells.index[:, np.append(self.cell, 0)], term])
-        self._same_term = same_term
-        patterns = np.arange(2 * same_term)
-        self.slopes = np.zeros((len(masks) + 1, len(patterns)))
-        for mask in carried:
-            # A term inside several basis terms is the sum of an equal part in each.
-            parts = sum(contains(outer, mask) for outer in basis)
-            self.slopes[masks.index(mask)] = (~patterns & (mask | same_term) == 0) / parts
-
-    def patterns(self, levels: Ints) -> Patterns:
-        return agreement(self._index[:, levels]) & self._term[levels][..., None]
-
-    def traces(self, patterns: Patterns, gram: Floats) -> Floats:
-        return self.slopes @ sum_by(patterns.ravel().astype(np.intp), gram.ravel(), self.slopes.shape[1])
 
 
 @dataclass(frozen=True)
@@ -56,162 +30,150 @@ class _Batch:
     """Blocks of about one size, padded to the same shape."""
 
     cells: Ints
+    terms: Ints  # (blocks, width): the term of each local level, and one past the last for padding
     rows: Ints  # (cells, local terms): rows of the blocks' matrices, stacked
     slots: Ints  # (cells, local terms): the same, counted inside each block
     links: Ints  # (cells, shared terms): columns among those that the block touches
     touched: Ints | None  # (blocks, columns, columns): places in the shared matrix; None for all of it
-    patterns: Patterns  # (blocks, width, width)
     columns: int
 
     def gram(self, weights: Floats, positions: Ints, count: int) -> Floats:
-        blocks, width, _ = self.patterns.shape
-        return _gram(self.rows, positions, weights[self.cells], (blocks * width, count)).reshape(blocks, width, count)
+        flat = _gram(self.rows, positions, weights[self.cells], (self.terms.size, count))
+        return flat.reshape(*self.terms.shape, count)
 
 
 class Blocks:
     def __init__(self, cells: Cells, masks: Sequence[int], layout: Layout) -> None:
         self.cost, self.counts = layout.cost, cells.counts
         self.folded = np.array([mask not in layout.local + layout.shared for mask in masks] + [False])
-        self.local = _Basis(cells, masks, layout.local, layout.local_basis)
-        self.shared = _Basis(cells, masks, layout.shared, layout.shared_basis)
-        # Where many shared levels are all independent, the term of each.
-        self.shared_terms: Ints | None = None
-        if layout.shared_basis == layout.shared and self.shared.size > 200:
-            positions = [masks.index(mask) for mask in layout.shared]
-            self.shared_terms = np.repeat(positions, [cells.levels(mask) for mask in layout.shared])
-        else:
-            self.shared_patterns = self.shared.patterns(np.arange(self.shared.size))
-        self.batches = list(self._batches(*cells.grouping(layout.by)))
-        stacked = np.empty_like(self.local.columns)
+
+        def terms_of_levels(chosen: Sequence[int]) -> Ints:
+            return np.array([masks.index(mask) for mask in chosen], np.intp).repeat([*map(cells.levels, chosen)] or 0)
+
+        self.shared_terms = terms_of_levels(layout.shared)
+        self.shared, size = stacked_levels(cells, layout.shared)
+        local, _ = stacked_levels(cells, layout.local)
+        block = cells.grouping(layout.by)[0]
+        self.batches = list(self._batches(block, local, terms_of_levels(layout.local))) if layout.local else []
         self.starts = [0]
         for batch in self.batches:
-            stacked[batch.cells] = batch.rows + self.starts[-1]
-            self.starts.append(self.starts[-1] + batch.patterns.shape[0] * batch.patterns.shape[1])
-        self.spread_local = indicators(stacked, self.starts[-1])
-        self.spread_shared = indicators(self.shared.columns, self.shared.size)
+            local[batch.cells] = batch.rows + self.starts[-1]
+            self.starts.append(self.starts[-1] + batch.terms.size)
+        self.spread_local, self.spread_shared = indicators(local, self.starts[-1]), indicators(self.shared, size)
         self.gather_local, self.gather_shared = self.spread_local.T, self.spread_shared.T
 
     def invert(self, variances: Floats) -> "BlockInverse":
         return BlockInverse(self, variances)
 
-    def _batches(self, block: Ints, blocks: int) -> Iterator[_Batch]:
-        local, shared = self.local, self.shared
-        if not local.size:
-            return
-        slot = rank_within(block[local.cell])
-        widths = np.bincount(block[local.cell])
-        pairs = (block[:, None] * shared.size + shared.columns).ravel()
-        link, count = renumber(pairs, blocks * shared.size) if shared.size else (pairs, 0)
-        link_rank = rank_within(pairs[one_member(link, count)] // max(shared.size, 1))
-        links = link_rank[link].reshape(shared.columns.shape)
-        reach = np.zeros(blocks, dtype=np.intp)
-        np.maximum.at(reach, block, links.max(axis=1, initial=-1) + 1)
+    def _batches(self, block: Ints, local: Ints, local_terms: Ints) -> Iterator[_Batch]:
+        block_of_level = np.empty(len(local_terms), dtype=np.intp)
+        block_of_level[local] = block[:, None]
+        slot, widths = rank_within(block_of_level), np.bincount(block_of_level)
+        size = len(self.shared_terms)
+        pairs = (block[:, None] * size + self.shared).ravel()
+        link, count = renumber(pairs, len(widths) * size)
+        block_of_link = pairs[one_member(link, count)] // max(size, 1)
+        links = rank_within(block_of_link)[link].reshape(self.shared.shape)
+        reach = np.bincount(block_of_link, minlength=len(widths))
 
         batch_of, place = similar_sizes(widths + reach)
         order = np.argsort(batch_of[block], kind="stable")
         for members in np.split(order, np.bincount(batch_of[block]).cumsum()[:-1]):
             own, position = block[members], place[block[members]][:, None]
-            size, width, columns = int(position.max()) + 1, int(widths[own].max()), int(reach[own].max())
-            slots = slot[local.columns[members]]
-            levels = np.full((size, width), local.size)
-            levels[position, slots] = local.columns[members]
-            rows, patterns = position * width + slots, local.patterns(levels)
-            if columns >= 0.7 * shared.size:
-                yield _Batch(members, rows, slots, shared.columns[members], None, patterns, shared.size)
+            blocks, width, columns = int(position.max()) + 1, int(widths[own].max()), int(reach[own].max())
+            slots = slot[local[members]]
+            terms = np.full((blocks, width), len(self.folded))
+            terms[position, slots] = local_terms[local[members]]
+            rows = position * width + slots
+            if columns >= 0.7 * size:
+                yield _Batch(members, terms, rows, slots, self.shared[members], None, size)
             else:
-                touched = np.zeros((size, columns), dtype=np.intp)
-                touched[position, links[members]] = shared.columns[members]
-                places = touched[:, :, None] * shared.size + touched[:, None, :]
-                yield _Batch(members, rows, slots, links[members], places, patterns, columns)
+                touched = np.zeros((blocks, columns), dtype=np.intp)
+                touched[position, links[members]] = self.shared[members]
+                places = touched[:, :, None] * size + touched[:, None, :]
+                yield _Batch(members, terms, rows, slots, links[members], places, columns)
 
 
 class BlockInverse:
-    def __init__(self, structure: Blocks, variances: Floats) -> None:
-        self._structure = structure
-        local, shared = structure.local, structure.shared
-        self._weights = weights = 1 / (variances @ structure.folded + variances[-1] / structure.counts)
+    def __init__(self, blocks: Blocks, variances: Floats) -> None:
+        self._blocks = blocks
+        self._weights = weights = 1 / (variances @ blocks.folded + variances[-1] / blocks.counts)
         self.log_determinant = -float(np.log(weights).sum())
-        self.traces = np.zeros(len(variances))
-        self._local_covariance = variances @ local.slopes
+        deviations = np.sqrt(np.append(variances, 0.0))
 
-        gram = _gram(shared.columns, shared.columns, weights, (shared.size, shared.size))
-        self._posteriors: list[Floats] = []
-        damped: list[Floats] = []
-        for batch in structure.batches:
-            own = batch.gram(weights, batch.slots, batch.patterns.shape[1])
-            damping, posterior = self._absorb(own, self._local_covariance[batch.patterns])
-            self.traces += local.traces(batch.patterns, damping @ own)
-            self._posteriors.append(posterior)
-            damped.append(damping)
-            _subtract_explained(gram, batch, batch.gram(weights, batch.links, batch.columns), posterior)
+        gram = _gram(blocks.shared, blocks.shared, weights, (len(blocks.shared_terms),) * 2)
+        self._factors = [self._absorb_local(batch, deviations[batch.terms], gram) for batch in blocks.batches]
+        posterior, remaining = self._absorb_shared(gram, deviations[blocks.shared_terms])
+        traces = sum_by(blocks.shared_terms, remaining, len(deviations))
+        leverage = _quadratic_forms(posterior, blocks.shared, blocks.shared)
+        for batch, factor in zip(blocks.batches, self._factors, strict=True):
+            remaining, added = self._revisit_local(batch, factor, posterior)
+            traces += sum_by(batch.terms.ravel(), remaining.ravel(), len(deviations))
+            leverage[batch.cells] += added
 
-        if structure.shared_terms is None:
-            patterns = structure.shared_patterns
-            damping, self._posterior = self._absorb(gram, (variances @ shared.slopes)[patterns])
-            self.traces += shared.traces(patterns, damping @ gram)
-        else:
-            self._posterior, remaining = self._absorb_independent(gram, variances[structure.shared_terms])
-            self.traces += sum_by(structure.shared_terms, remaining, len(variances))
-
-        leverage = _quadratic_forms(self._posterior, shared.columns, shared.columns)
-        for batch, posterior, damping in zip(structure.batches, self._posteriors, damped, strict=True):
-            leverage[batch.cells] += self._local_leverage(batch, posterior, damping)
         diagonal = weights - weights * weights * leverage
-        self.traces[structure.folded] = diagonal.sum()
-        self.traces[-1] = (diagonal / structure.counts).sum()
+        self.traces = np.where(blocks.folded, diagonal.sum(), traces[:-1])
+        self.traces[-1] = (diagonal / blocks.counts).sum()
 
-    def _absorb(self, gram: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        """N and G N of the module's identity."""
-        system = gram @ covariance + np.eye(gram.shape[-1])
-        self.log_determinant += float(np.linalg.slogdet(system)[1].sum())
-        damping = np.asarray(np.linalg.inv(system), np.float64)
-        return damping, covariance @ damping
+    def _absorb_local(self, batch: _Batch, deviations: Floats, gram: Floats) -> Floats:
+        """R for each block. Takes what the blocks' effects account for out of the shared levels' `gram`."""
+        width = batch.terms.shape[1]
+        own = batch.gram(self._weights, batch.slots, width)
+        lower = np.linalg.cholesky(own * deviations[:, :, None] * deviations[:, None, :] + np.eye(width))
+        self.log_determinant += 2 * float(np.log(np.einsum("bii->bi", lower)).sum())
+        # Inverted as an upper triangle, in which NumPy's general routine has no rows to swap.
+        factor: Floats = np.linalg.inv(lower.mT).mT * deviations[:, None, :]
+        carried = factor @ batch.gram(self._weights, batch.links, batch.columns)
+        if batch.touched is None:
+            stacked = carried.reshape(batch.terms.size, batch.columns)
+            gram -= stacked.T @ stacked
+        else:
+            np.subtract.at(gram.reshape(-1), batch.touched.ravel(), (carried.mT @ carried).ravel())
+        return factor
 
-    def _absorb_independent(self, gram: Floats, variances: Floats) -> tuple[Floats, Floats]:
-        """G N and the diagonal of N D for a diagonal G, where symmetry saves nine tenths of the work."""
-        root = np.sqrt(variances)
-        system = gram * root
-        system *= root[:, None]
-        system.flat[:: len(root) + 1] += 1
-        posterior, log_determinant = invert_symmetric(system)
+    def _absorb_shared(self, gram: Floats, deviations: Floats) -> tuple[Floats, Floats]:
+        """R' R for the shared levels, and their diagonal of Z' V^-1 Z."""
+        system = gram * deviations
+        system *= deviations[:, None]
+        system.flat[:: len(system) + 1] += 1
+        factor, log_determinant = inverse_factor(system)
         self.log_determinant += log_determinant
-        explained = 1 - posterior.diagonal()
-        posterior *= root
-        posterior *= root[:, None]
+        explained = 1 - np.einsum("ij,ij->j", factor, factor)
+        factor *= deviations
+        self._shared_factor = factor
         # Dividing by a variance is accurate only where it is not nearly zero.
         small = explained < 1e-4
-        remaining = explained / np.where(small, 1, variances)
-        rows = gram[small]
-        remaining[small] = gram.diagonal()[small] - (rows @ posterior * rows).sum(axis=1)
-        return posterior, remaining
+        remaining = explained / np.where(small, 1, deviations**2)
+        remaining[small] = gram.diagonal()[small] - np.square(gram[small] @ factor.T).sum(axis=1)
+        return times_own_transpose(factor), remaining
 
-    def _local_leverage(self, batch: _Batch, posterior: Floats, damping: Floats) -> Floats:
-        """What the local effects add to each cell's prediction variance. Completes their traces."""
+    def _revisit_local(self, batch: _Batch, factor: Floats, posterior: Floats) -> tuple[Floats, Floats]:
+        """The local levels' diagonal of Z' V^-1 Z, and what they add to each cell's prediction variance."""
+        own = batch.gram(self._weights, batch.slots, batch.terms.shape[1])
         link = batch.gram(self._weights, batch.links, batch.columns)
-        shared = self._posterior
         if batch.touched is not None:
-            shared = shared.take(batch.touched)
-        carried = link @ shared
-        between = carried @ link.mT
-        self.traces -= self._structure.local.traces(batch.patterns, damping @ between @ damping.mT)
-        own = posterior + posterior @ between @ posterior
-        return _quadratic_forms(own, batch.rows, batch.slots) - 2 * _quadratic_forms(
-            posterior @ carried, batch.rows, batch.links
-        )
+            posterior = posterior.take(batch.touched)
+        regression = factor.mT @ (factor @ link)  # of the shared levels on the local ones
+        left = link - own @ regression
+        remaining = np.einsum("bii->bi", own) - np.square(factor @ own).sum(axis=1)
+        remaining -= np.einsum("bij,bij->bi", left @ posterior, left)
+        cross = regression @ posterior
+        added = _quadratic_forms(factor.mT @ factor + cross @ regression.mT, batch.rows, batch.slots)
+        return remaining, added - 2 * _quadratic_forms(cross, batch.rows, batch.links)
 
     def solve(self, columns: Floats) -> Floats:
-        structure = self._structure
+        blocks, factor = self._blocks, self._shared_factor
         partial = self._solve_local(columns)
-        effects = self._posterior @ (structure.gather_shared @ partial)
-        return partial - self._solve_local(np.asarray(structure.spread_shared @ effects))
+        effects = factor.T @ (factor @ np.asarray(blocks.gather_shared @ partial))
+        return partial - self._solve_local(np.asarray(blocks.spread_shared @ effects))
 
     def _solve_local(self, columns: Floats) -> Floats:
-        structure, weights = self._structure, self._weights[:, None]
-        effects = structure.gather_local @ (weights * columns)
-        for start, posterior in zip(structure.starts, self._posteriors, strict=False):
-            part = effects[start : start + posterior.shape[0] * posterior.shape[1]]
-            part[:] = (posterior @ part.reshape(*posterior.shape[:2], -1)).reshape(part.shape)
-        return np.asarray(weights * (columns - structure.spread_local @ effects))
+        blocks, weights = self._blocks, self._weights[:, None]
+        effects = blocks.gather_local @ (weights * columns)
+        for start, factor in zip(blocks.starts, self._factors, strict=False):
+            part = effects[start : start + factor.shape[0] * factor.shape[1]]
+            part[:] = (factor.mT @ (factor @ part.reshape(*factor.shape[:2], -1))).reshape(part.shape)
+        return np.asarray(weights * (columns - blocks.spread_local @ effects))
 
 
 def _entries(rows: Ints, columns: Ints, width: int) -> Ints:
@@ -228,13 +190,3 @@ def _gram(rows: Ints, columns: Ints, weights: Floats, shape: tuple[int, int]) ->
 def _quadratic_forms(matrix: Floats, rows: Ints, columns: Ints) -> Floats:
     """For each cell, the sum of the entries at its rows and columns."""
     return np.asarray(matrix.take(_entries(rows, columns, matrix.shape[-1])).sum(axis=(0, 1)))
-
-
-def _subtract_explained(gram: Floats, batch: _Batch, link: Floats, posterior: Floats) -> None:
-    """Takes from the shared levels' Gram matrix the part that a batch's local effects account for."""
-    carried = posterior @ link
-    if batch.touched is None:
-        stacked = (link.shape[0] * link.shape[1], len(gram))
-        gram -= link.reshape(stacked).T @ carried.reshape(stacked)
-    else:
-        np.subtract.at(gram.reshape(-1), batch.touched.ravel(), (link.mT @ carried).ravel())

@@ -28,17 +28,6 @@ def restricted_likelihood(cells: Cells, masks: Sequence[int]) -> Likelihood:
     return _of_rows(cells, _of_means(cells, list(masks), has_mean=True, copies=1))
 
 
-def dense_likelihood(cells: Cells, masks: Sequence[int]) -> Likelihood | None:
-    """The same as one dense system, or None if that would be slow.
-
-    Blocking loses digits as the square of the ratio of the largest variance to the residual, and this only
-    as the ratio itself.
-    """
-    if dense_cost(cells, len(masks)) > 300 * CHEAP:
-        return None
-    return _of_rows(cells, Direct(cells, masks, Dense(cells, masks), has_mean=True, copies=1))
-
-
 def _of_rows(cells: Cells, between: Likelihood) -> Likelihood:
     constant = float(np.log(cells.counts).sum()) + (cells.rows - 1) * log(2 * pi)
     return WithRepeats(between, cells.rows - len(cells), float(cells.squares.sum()), constant)

@@ -1,4 +1,4 @@
-"""V's inverse as one dense matrix: best for few cells and many terms, and the most accurate."""
+"""V's inverse as one dense matrix: best for few cells and many terms."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from askagain.variance.cells import Cells, Floats, sum_by
 from askagain.variance.likelihood.layout import ELEMENT_COST, MOST_STORED
-from askagain.variance.likelihood.matrices import agreement, invert_symmetric
+from askagain.variance.likelihood.matrices import agreement, inverse_factor, times_own_transpose
 
 
 def dense_cost(cells: Cells, terms: int) -> float:
@@ -33,7 +33,8 @@ class DenseInverse:
     def __init__(self, dense: Dense, variances: Floats) -> None:
         covariance = (variances[:-1] @ dense.slopes).take(dense.patterns)
         covariance.flat[:: len(covariance) + 1] += variances[-1] / dense.counts
-        self._inverse, self.log_determinant = invert_symmetric(covariance)
+        factor, self.log_determinant = inverse_factor(covariance)
+        self._inverse = times_own_transpose(factor)
         by_pattern = sum_by(dense.patterns.ravel(), self._inverse.ravel(), dense.slopes.shape[1])
         self.traces = np.append(dense.slopes @ by_pattern, (self._inverse.diagonal() / dense.counts).sum())
 

@@ -22,9 +22,7 @@ MOST_STORED = 1.5e8  # matrix entries
 class Layout:
     by: int
     local: tuple[int, ...]
-    local_basis: tuple[int, ...]
     shared: tuple[int, ...]
-    shared_basis: tuple[int, ...]
     cost: float
 
 
@@ -40,26 +38,18 @@ def layout_by(cells: Cells, masks: Sequence[int], by: int) -> Layout:
     grouped = [mask for mask in masks if cells.levels(mask) < len(cells)]
     local = tuple(mask for mask in grouped if contains(mask, by))
     shared = tuple(mask for mask in grouped if not contains(mask, by))
-    local_basis, shared_basis = _basis(cells, local), _basis(cells, shared)
     block, blocks = cells.grouping(by)
 
     width = np.zeros(blocks)
-    for mask in local_basis:
+    for mask in local:
         width += np.bincount(block[one_member(*cells.grouping(mask))], minlength=blocks)
-    columns = float(sum(cells.levels(mask) for mask in shared_basis))
-    touched = np.minimum(np.bincount(block) * len(shared_basis), columns)
+    columns = float(sum(cells.levels(mask) for mask in shared))
+    touched = np.minimum(np.bincount(block) * len(shared), columns)
     entries = (width + touched) ** 2
     cost = (
-        (14 * width**3 + 10 * width**2 * touched + 4 * width * touched**2).sum()
-        + 8 * columns**3
-        + ELEMENT_COST * (3 * entries.sum() + 4 * len(cells) * len(local_basis + shared_basis) ** 2)
+        (8 * width**3 + 10 * width**2 * touched + 5 * width * touched**2).sum()
+        + 1.5 * columns**3
+        + ELEMENT_COST * (3 * entries.sum() + 4 * len(cells) * len(local + shared) ** 2)
     )
-    stored = 2.5 * (width**2).sum() + (touched[touched < 0.7 * columns] ** 2).sum() + 7 * columns**2 + 8 * entries.max()
-    return Layout(by, local, local_basis, shared, shared_basis, cost if stored < MOST_STORED else np.inf)
-
-
-def _basis(cells: Cells, masks: tuple[int, ...]) -> tuple[int, ...]:
-    """Terms whose levels can carry all the effects: the finest ones, or their one crossing if smaller."""
-    finest = tuple(mask for mask in masks if sum(contains(other, mask) for other in masks) == 1)
-    crossing = reduce(or_, masks, 0)
-    return (crossing,) if cells.levels(crossing) < sum(cells.levels(mask) for mask in finest) else finest
+    stored = 1.5 * (width**2).sum() + (touched[touched < 0.7 * columns] ** 2).sum() + 5 * columns**2 + 8 * entries.max()
+    return Layout(by, local, shared, cost if stored < MOST_STORED else np.inf)

@@ -12,10 +12,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BATCH_ENTRIES = 1 << 20
-Patterns = NDArray[np.int16]
 
 
-def agreement(index: Ints) -> Patterns:
+def agreement(index: Ints) -> NDArray[np.int16]:
     """For positions (factors, ..., n), the mask of the factors on which each pair agrees: (..., n, n)."""
     masks = np.zeros((*index.shape[1:], index.shape[-1]), dtype=np.int16)
     for position in index[::-1]:
@@ -24,18 +23,29 @@ def agreement(index: Ints) -> Patterns:
     return masks
 
 
-def invert_symmetric(matrix: Floats) -> tuple[Floats, float]:
-    """The inverse and log-determinant of a positive definite matrix, which is overwritten."""
-    from scipy.linalg.lapack import dpotrf, dpotri
+def inverse_factor(matrix: Floats) -> tuple[Floats, float]:
+    """The lower triangle R with R' R the inverse, and the log-determinant. `matrix` is overwritten."""
+    from scipy.linalg.lapack import dpotrf, dtrtri
 
-    factor, failed = dpotrf(matrix.T, overwrite_a=True)
+    if not matrix.size:
+        return matrix, 0.0
+    upper, failed = dpotrf(matrix.T, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("the covariance is not positive definite")
-    log_determinant = 2 * float(np.log(factor.diagonal()).sum())
-    half = dpotri(factor, overwrite_c=True)[0]
-    inverse = half + half.T
-    inverse.flat[:: len(inverse) + 1] /= 2
-    return np.ascontiguousarray(inverse.T if inverse.flags.f_contiguous else inverse), log_determinant
+    log_determinant = 2 * float(np.log(upper.diagonal()).sum())
+    return dtrtri(upper, overwrite_c=True)[0].T, log_determinant
+
+
+def times_own_transpose(lower: Floats) -> Floats:
+    """R' R, in a sixth of a general product's operations."""
+    from scipy.linalg.lapack import dlauum
+
+    if not lower.size:
+        return lower
+    half = dlauum(lower.T)[0].T
+    product = np.add(half, half.T, order="C")
+    product.flat[:: len(product) + 1] /= 2
+    return np.asarray(product)
 
 
 def indicators(columns: Ints, count: int) -> "csr_array[np.float64, tuple[int, int]]":
