@@ -1,5 +1,7 @@
 """Intervals against exact formulas and short simulations. benchmarks/interval_coverage.py has the long ones."""
 
+from itertools import combinations
+
 import numpy as np
 import polars as pl
 import pytest
@@ -41,6 +43,14 @@ def test_gaussian_coverage(missing):
     held = np.array([[c.lower <= TRUTH[c.term] <= c.upper for c in components] for components in results])
     assert held.mean(axis=0).min() >= 0.89  # 95%, less 3.3 standard errors
     assert 0.92 <= held.mean() <= 0.98
+
+
+def test_the_residuals_share_is_covered_among_many_uncertain_terms():
+    factors = ["brand", "language", "model", "prompt_id"]
+    truth = {":".join(term): 1.0 for order in range(1, 5) for term in combinations(factors, order)} | {"residual": 4.0}
+    studies = (simulate(brands=6, languages=3, variances=truth, missing=0, seed=seed) for seed in range(100))
+    residuals = [decompose(table).components[-1] for table in studies]
+    assert np.mean([c.share_lower <= 4 / 19 <= c.share_upper for c in residuals]) >= 0.89
 
 
 def test_a_rare_outcome_is_covered():

@@ -10,7 +10,7 @@ import numpy as np
 
 from askagain.tables import Labels, ScoredTable, role_of
 from askagain.variance.bootstrap import bootstrap_objects
-from askagain.variance.cells import Floats, Ints, axes_of
+from askagain.variance.cells import Ints, axes_of
 from askagain.variance.design import Factor, read_design
 from askagain.variance.fit import fit_variances
 from askagain.variance.pivots import pivots_for
@@ -52,14 +52,15 @@ class Analysis:
     def uncertainty(self) -> Uncertainty | None:
         settings = self.settings
         if settings.intervals == "brand-bootstrap":
-            generator = np.random.default_rng(settings.seed)
-            return bootstrap_objects(self.design, self.model.masks, self.fit, settings.resamples, generator)
+            return bootstrap_objects(self.design, self.model.masks, self.fit, settings.resamples, self._generator())
         return self._pivots if settings.intervals == "auto" else None
 
     @cached_property
     def components(self) -> tuple[Component, ...]:
-        draws = None if self.uncertainty is None else self._draws(self.uncertainty)
-        return summarise_components(self.design, self.model, self.variances, draws)
+        intervals = None
+        if self.uncertainty is not None:
+            intervals = self.uncertainty.intervals(self.variances, DRAWS, self._generator())
+        return summarise_components(self.design, self.model, self.variances, intervals)
 
     def fit_as_dict(self) -> dict[str, Any]:
         """The part of the JSON from which `plan` takes the variances and what is known of them."""
@@ -106,10 +107,12 @@ class Analysis:
     @cached_property
     def _scorer(self) -> Scorer:
         # A score is about new languages and models, so its interval never comes from the brand bootstrap.
-        return Scorer(self.design, self.model.masks, self.fit, self._draws(self._pivots, 4000), self.settings.seed)
+        return Scorer(
+            self.design, self.model.masks, self.fit, self._pivots.draws(4000, self._generator()), self.settings.seed
+        )
 
-    def _draws(self, uncertainty: Uncertainty, count: int = DRAWS) -> Floats:
-        return uncertainty.draws(count, np.random.default_rng(self.settings.seed))
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(self.settings.seed)
 
     def _labels(self, mask: int, cells: Ints) -> list[str]:
         factors = [labels for labels in (self.table.object, *self.table.facets) if labels]

@@ -10,7 +10,7 @@ from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.design import is_nearly_complete
 from askagain.variance.likelihood import Likelihood, restricted_likelihood
 from askagain.variance.moments import moment_estimates
-from askagain.variance.optimiser import Optimum, minimise, minimise_widely
+from askagain.variance.optimiser import Optimum, minimise_widely
 
 LEAST_RESIDUAL = 1e-10  # of the outcome's variance; a residual this small is reported as zero
 _ROUNDING = 1e-26  # a mean square below this is rounding error

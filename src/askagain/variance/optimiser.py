@@ -45,8 +45,8 @@ def minimise(likelihood: Likelihood, start: Floats, least_residual: float) -> Op
         target = _bounded_newton(_corrected(current, secants), gradient, variances, lower)
         step = target - variances
         descent = -float(gradient @ step)
-        # Rounding in a criterion of millions hides smaller gains.
-        noise = 1e-13 * abs(current.criterion)
+        # Rounding hides small gains in a criterion of millions, and when the residual is nearly zero.
+        noise = 1e-13 * abs(current.criterion) + min(1e-15 / float(variances[-1]), 1e-5)
         if descent < TOLERANCE + noise:
             # The quadratic model is good enough for so small a step, which saves an evaluation.
             quadratics = current.quadratics - current.curvature @ step

@@ -8,17 +8,14 @@ from askagain.variance.cells import Floats, axes_of
 from askagain.variance.design import Design, is_nearly_complete
 from askagain.variance.records import Component, DesignSummary, FacetSummary
 from askagain.variance.terms import Model
-from askagain.variance.uncertainty import limits, ratio
+from askagain.variance.uncertainty import shares_of
 
 
 def summarise_components(
-    design: Design, model: Model, variances: Floats, draws: Floats | None
+    design: Design, model: Model, variances: Floats, intervals: Sequence[Floats] | None
 ) -> tuple[Component, ...]:
-    shares = variances / (sum(variances.tolist()) or 1.0)
-    bounds = [[None] * 4] * len(variances)
-    if draws is not None:
-        drawn_shares = ratio(draws, draws.sum(axis=1, keepdims=True))
-        bounds = np.array([*limits(variances, draws), *limits(shares, drawn_shares)]).T.tolist()
+    shares = shares_of(variances)
+    bounds = [[None] * 4] * len(variances) if intervals is None else np.array(intervals).T.tolist()
     return tuple(
         Component(
             term.name,

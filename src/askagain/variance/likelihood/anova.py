@@ -3,7 +3,7 @@
 There is one stratum for each subset of the grid's axes, numbered by its mask. Stratum 0 is the overall mean.
 """
 
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,10 @@ class Strata(NamedTuple):
 def strata_of(shape: tuple[int, ...]) -> Strata:
     members = np.arange(1 << len(shape))[:, None] >> np.arange(len(shape)) & 1
     df = np.where(members, np.array(shape) - 1.0, 1.0).prod(axis=1)
-    blocks = [np.array([[1, 1], [-1, size - 1]]) / size for size in reversed(shape)]
-    return Strata(members, df, reduce(np.kron, blocks, np.ones((1, 1))))
+    projection: Floats = np.ones((1, 1))
+    for size in shape:
+        projection = np.kron(np.array([[1, 1], [-1, size - 1]]) / size, projection)
+    return Strata(members, df, projection)
 
 
 @lru_cache(maxsize=16)

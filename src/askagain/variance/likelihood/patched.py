@@ -119,7 +119,7 @@ class PatchedInverse:
 
     def _by_stratum(self, patterns: Ints, matrix: Floats) -> Floats:
         projection = self._grid.projection
-        return projection @ sum_by(patterns.ravel(), matrix.ravel(), projection.shape[1])
+        return np.asarray(projection @ sum_by(patterns.ravel(), matrix.ravel(), projection.shape[1]))
 
     def solve(self, columns: Floats) -> Floats:
         grid = self._grid
