@@ -103,29 +103,29 @@ class PandasTable(Table):
         self._frame, self._keys = frame, frame.columns.tolist()
         super().__init__(self._keys, len(frame))
 
-    def _array(self, column: int) -> Any:
+    def _series(self, column: int) -> Any:
         key = self._keys[column]
-        return (self._frame[key] if self._keys.count(key) == 1 else self._frame.iloc[:, column]).array
+        return self._frame[key] if self._keys.count(key) == 1 else self._frame.iloc[:, column]
 
     def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
-        array = self._array(column)
-        if array.dtype.kind not in "biuf":
+        series = self._series(column)
+        if series.dtype.kind not in "biuf":
             return None
-        return (
-            np.asarray(array, np.float64)
-            if array.dtype.name == "float64"
-            else array.to_numpy(np.float64, na_value=np.nan)
-        )
+        plain = isinstance(series.dtype, np.dtype)
+        return np.asarray(series.values if plain else series.to_numpy(np.float64, na_value=np.nan), np.float64)
 
     def _read_cells(self, column: int) -> Cells:
-        pandas, array = sys.modules["pandas"], self._array(column)
-        if isinstance(array, pandas.arrays.ArrowStringArray):  # saves a third, which is pandas' wrapping
-            encoded = array.__arrow_array__().dictionary_encode(null_encoding="encode")
-            encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-            texts = [text or "" for text in encoded.dictionary.to_pylist()]
-            return Cells(encoded.indices.to_numpy().astype(np.intp), texts)
-        if array.dtype.name == "int64" and (cells := _counted_cells(np.asarray(array))):
+        pandas, series = sys.modules["pandas"], self._series(column)
+        values = series.values
+        if isinstance(values, pandas.arrays.ArrowStringArray):  # saves a third, which is pandas' wrapping
+            chunks = values.__arrow_array__()
+            strings = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+            encoded = strings.dictionary_encode(null_encoding="encode")
+            codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, self.height).astype(np.intp)
+            return Cells(codes, [text or "" for text in encoded.dictionary.to_pylist()])
+        if isinstance(values, np.ndarray) and values.dtype.kind == "i" and (cells := _counted_cells(values)):
             return cells
+        array = series.array
         try:
             codes, distinct = pandas.factorize(np.asarray(array) if array.dtype.name == "object" else array)
         except (TypeError, NotImplementedError):  # lists and dicts have no hash

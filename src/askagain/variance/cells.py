@@ -122,10 +122,10 @@ class Cells:
     def pooled(self, mask: int) -> "Cells":
         """One cell for each level of a term."""
         codes, count = self.grouping(mask)
-        counts = sum_by(codes, self.counts)
+        counts = sum_by(codes, self.counts, count)
         means, squares = np.empty((count, self.means.shape[1])), self.squares
         for position, column in enumerate(self.means.T):
-            means[:, position] = mean = sum_by(codes, self.counts * column) / counts
+            means[:, position] = mean = sum_by(codes, self.counts * column, count) / counts
             squares = squares + self.counts * np.square(column - mean.take(codes))
         return Cells(*self.positions(mask), counts, means, sum_by(codes, squares))
 

@@ -47,10 +47,14 @@ class Design:
         """The object and every facet: what the repeats of one question have in common."""
         return (1 << len(self.names) - self.has_answer) - 1
 
-    def closure(self, mask: int) -> int:
+    def ancestors(self, mask: int) -> int:
+        found = 0
         for axis in axes_of(mask):
-            mask |= self.parents[axis]
-        return mask
+            found |= self.parents[axis]
+        return found
+
+    def closure(self, mask: int) -> int:
+        return mask | self.ancestors(mask)
 
     def grid_size(self, mask: int) -> int:
         return prod(self.cells.sizes[axis] for axis in axes_of(mask))

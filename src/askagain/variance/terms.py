@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -66,6 +67,7 @@ def choose_terms(design: Design, wanted: str | Sequence[Collection[str]]) -> Mod
     )
 
 
+@cache
 def _coarse_first(mask: int) -> tuple[int, tuple[int, ...]]:
     return mask.bit_count(), axes_of(mask)
 
@@ -76,9 +78,11 @@ def _candidates(design: Design, wanted: str | Sequence[Collection[str]]) -> list
     usable = sum(1 << axis for axis in factors if design.cells.sizes[axis] > 1 or design.parents[axis])
     named: dict[int, str] = {}
     if isinstance(wanted, str):
+        # A name can do without an answer's parents, and those of a factor that only relabels them.
+        implying = ~(design.cells.varying & design.cell_mask)
         for mask in _named_model(design, wanted):
             closed = design.closure(mask) & usable
-            named[closed] = _name(design, closed & ~_implied(design, closed))
+            named[closed] = _name(design, closed & ~design.ancestors(closed & implying))
     else:
         typed = {sum(1 << design.names.index(name) for name in set(term)) & usable for term in wanted}
         for mask in sorted(typed, key=_coarse_first):
@@ -93,15 +97,6 @@ def _named_model(design: Design, name: str) -> Sequence[int]:
     if name == "m3" and design.has_object:
         masks += [1 | 1 << axis for axis in design.facets]
     return masks if name == "m1" else [*masks, design.cell_mask]
-
-
-def _implied(design: Design, mask: int) -> int:
-    """Parents that a name can do without: an answer's, and those of a factor that only relabels them."""
-    implied = 0
-    for axis in axes_of(mask):
-        if design.cells.sizes[axis] == 1 or not design.cell_mask >> axis & 1:
-            implied |= design.parents[axis]
-    return implied
 
 
 def _name(design: Design, mask: int) -> str:

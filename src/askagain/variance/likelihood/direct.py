@@ -7,7 +7,7 @@ import numpy as np
 
 from askagain.variance.cells import Cells, Floats
 from askagain.variance.likelihood.interface import Covariance, Evaluation, Inverse
-from askagain.variance.likelihood.matrices import indicators, stacked_levels
+from askagain.variance.likelihood.matrices import blas_threads, indicators, stacked_levels
 
 
 class Direct:
@@ -46,9 +46,10 @@ class Direct:
         return residuals.ravel() @ flat, (average + average.T) / 2
 
     def evaluate(self, variances: Floats) -> Evaluation:
-        project = self._projection(variances)
-        residuals = project(self._cells.means)
-        quadratics, average = self._moments(project, residuals)
+        with blas_threads(self.cost):
+            project = self._projection(variances)
+            residuals = project(self._cells.means)
+            quadratics, average = self._moments(project, residuals)
         # y'Py as 2 r'y - r'Vr, in which rounding errors in r = Py cancel to first order.
         misfit = 2 * np.vdot(residuals, project.centred(self._cells.means)) - quadratics @ variances
         criterion = self._copies * project.inverse.log_determinant + misfit

@@ -1,7 +1,9 @@
 """Matrices that several evaluators need. SciPy is imported only by the designs that use it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +48,25 @@ def times_own_transpose(lower: Floats) -> Floats:
     product = np.add(half, half.T, order="C")
     product.flat[:: len(product) + 1] /= 2
     return np.asarray(product)
+
+
+def blas_threads(cost: float) -> AbstractContextManager[object]:
+    """One thread for all but the largest systems.
+
+    NumPy and SciPy each bring a pool of threads that spin while idle. Taking turns, they can be six times
+    slower than one thread.
+    """
+    if cost > 2e10:
+        return nullcontext()
+    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 - its pool must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def indicators(columns: Ints, count: int) -> "csr_array[np.float64, tuple[int, int]]":

@@ -128,7 +128,7 @@ class PatchedInverse:
         partial = self._solve_blocks(self._solve_balanced(filled)[grid.irregular])
         totals = np.stack([sum_by(grid.context, column, len(self._shared)) for column in partial.T], axis=1)
         filled[grid.irregular] -= partial - self._solve_blocks((self._shared @ totals)[grid.context])
-        return self._solve_balanced(filled)[grid.occupied]
+        return np.asarray(self._solve_balanced(filled)[grid.occupied])
 
     def _solve_balanced(self, filled: Floats) -> Floats:
         return weigh_strata(filled.reshape(*self._grid.shape, -1), self._weights).reshape(filled.shape)
