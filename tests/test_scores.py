@@ -131,6 +131,21 @@ def test_one_brand_among_competitors(choice):
     assert "the average of" in " ".join(str(result).split())
 
 
+def test_for_these_models_only_the_prompts_are_a_sample():
+    truth = {"model": 9.0, "prompt_id": 2.0, "model:prompt_id": 1.0, "residual": 1.0}
+    table = simulate(brands=1, languages=1, models=2, prompts=12, variances=truth, missing=0)
+    by_prompt = table.group_by("prompt_id").agg(pl.mean("sentiment_score"))["sentiment_score"].to_numpy()
+    mean = decompose(table).mean
+    width = 2 * stats.t.ppf(0.975, 11) * stats.sem(by_prompt)
+    assert mean.fixed_upper - mean.fixed_lower == pytest.approx(width, rel=0.04)
+    assert mean.upper - mean.lower > 2 * width
+
+
+def test_a_gap_between_rates_stays_possible(shared_data):
+    gap = decompose(shared_data("project-tools/scored.csv"), outcome="mentioned", focus="Basecamp").contrast
+    assert -1 <= gap.lower < gap.fixed_lower < gap.mean < gap.fixed_upper < 0 < gap.upper <= 1
+
+
 def test_brands_of_another_topic_are_not_competitors():
     y, _, _ = study(4)
     table = as_table(y).with_columns(topic=pl.col("brand") // 4)

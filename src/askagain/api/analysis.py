@@ -14,7 +14,7 @@ from askagain.variance.cells import Ints, axes_of
 from askagain.variance.design import Factor, read_design
 from askagain.variance.fit import fit_variances
 from askagain.variance.pivots import pivots_for
-from askagain.variance.records import Component, Effect, Mean, Score
+from askagain.variance.records import LISTED_ROLES, Component, Effect, Mean, Score
 from askagain.variance.scores import Scorer
 from askagain.variance.summary import summarise_components
 from askagain.variance.terms import choose_terms
@@ -69,18 +69,19 @@ class Analysis:
 
     @cached_property
     def mean(self) -> Mean:
-        means = self._scorer.means(0)
-        return Mean(*(float(values[0]) for values in (means.mean, means.standard_error, means.lower, means.upper)))
+        means, fixed = self._scorer.means(0), self._scorer.means(0, self._listed)
+        columns = (means.mean, means.standard_error, means.lower, means.upper, fixed.lower, fixed.upper)
+        return Mean(*(float(values[0]) for values in columns))
 
     @cached_property
     def scores(self) -> tuple[Score, ...]:
         design = self.design
         if not design.ranks_objects:
             return ()
-        means = self._scorer.means(design.closure(1))
+        means, fixed = (self._scorer.means(design.closure(1), mask) for mask in (0, self._listed))
         places = self._scorer.standings(highest_first=role_of(self.table.outcome) != "rank")
         columns = (
-            *(means.rows, means.mean, means.standard_error, means.lower, means.upper),
+            *(means.rows, means.mean, means.standard_error, means.lower, means.upper, fixed.lower, fixed.upper),
             *(places.shrunken, places.rank, places.best_rank, places.worst_rank),
         )
         names, groups = self._labels(1, means.cell), self._labels(design.parents[0], means.cell)
@@ -99,6 +100,11 @@ class Analysis:
                 names = self._labels(1, found.cell), self._labels(1 << axis, found.cell)
                 return tuple(Effect(*row) for row in zip(*names, *(c.tolist() for c in columns), strict=True))
         return ()
+
+    @property
+    def _listed(self) -> int:
+        facets = zip(self.design.facets, self.table.facets, strict=True)
+        return sum(1 << axis for axis, labels in facets if labels.role in LISTED_ROLES)
 
     @cached_property
     def _pivots(self) -> Pivots:

@@ -1,9 +1,11 @@
 """The result of `decompose`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from askagain.api.analysis import Analysis, as_json
 from askagain.api.planning import Plan, PlanOptions, make_plan
@@ -68,7 +70,12 @@ class Decomposition(Result):
     @property
     def contrast(self) -> Mean | None:
         """For one object, its mean less its competitors' on the same questions."""
-        return self._contrast.mean if self._contrast else None
+        if self._contrast is None:
+            return None
+        gap = self._contrast.mean
+        # With two models, a t interval can reach past any gap that a 0/1 outcome can have.
+        is_rate = self.design.binary and bool(np.abs(self._contrast.table.values).max() <= 1)
+        return Mean(*np.clip(astuple(gap), -1, 1).tolist()) if is_rate else gap
 
     def for_planning(self) -> dict[str, Any]:
         """The part of `to_dict()` that `plan` reads."""

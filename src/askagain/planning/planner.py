@@ -14,9 +14,8 @@ from askagain.planning.precision import Averaging, Flags, Goal, Precision
 from askagain.planning.records import Ceiling, NextLevel, PlannedDesign
 from askagain.planning.search import MOST_LEVELS, Found, Space
 from askagain.variance.cells import Floats
+from askagain.variance.records import LISTED_ROLES
 from askagain.variance.uncertainty import limits
-
-_SCARCE_ROLES = ("language", "model")
 
 
 def default_caps(pilot: Pilot) -> dict[str, int]:
@@ -24,7 +23,7 @@ def default_caps(pilot: Pilot) -> dict[str, int]:
     return {
         facet.name: facet.levels
         for facet in pilot.facets
-        if facet.levels is not None and (facet.role in _SCARCE_ROLES or not facet.estimable)
+        if facet.levels is not None and (facet.role in LISTED_ROLES or not facet.estimable)
     }
 
 
@@ -44,7 +43,7 @@ class Planner:
         if self.fixed or self.universes:
             return ()
         facets = [facet for facet in self.pilot.facets[:-1] if facet.estimable]
-        listed = [facet for facet in facets if facet.role in _SCARCE_ROLES]
+        listed = [facet for facet in facets if facet.role in LISTED_ROLES]
         return tuple(facet.name for facet in listed or facets)
 
     def describe(self, sizes: Floats, why: str, proven: bool | None = None) -> PlannedDesign:
@@ -118,7 +117,7 @@ class Planner:
     @property
     def unlimited(self) -> list[str]:
         """Languages and models whose number is not known, so that a search may ask for more than exist."""
-        return [f.name for f in self.pilot.facets if f.role in _SCARCE_ROLES and f.name not in self.caps]
+        return [f.name for f in self.pilot.facets if f.role in LISTED_ROLES and f.name not in self.caps]
 
     def frontier(self, around: float) -> list[PlannedDesign]:
         """The recommended designs for budgets from a sixteenth of `around` to four times it."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from askagain.report.blocks import Block, Table
 from askagain.report.words import Units, counted, listed, plural, significant
-from askagain.variance.records import Component, DesignSummary, Effect, FacetSummary, Mean, Score
+from askagain.variance.records import LISTED_ROLES, Component, DesignSummary, Effect, FacetSummary, Mean, Score
 from askagain.variance.terms import RESIDUAL
 
 MOST_SCORES = 40
@@ -81,13 +81,14 @@ def units_for(design: DesignSummary, errors: Sequence[float]) -> Units:
 
 def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -> list[Block]:
     units = units_for(design, [score.standard_error for score in scores])
-    grouped = bool(design.objects_nested_in)
+    grouped, these = bool(design.objects_nested_in), _these(design)
     rows = [
         [
             *[score.group or ""] * grouped,
             score.name,
             units.number(score.score),
             units.span(score.lower, score.upper),
+            *[units.span(score.fixed_lower, score.fixed_upper)] * bool(these),
             units.number(score.shrunken),
             str(score.rank),
             f"{score.best_rank} to {score.worst_rank}" if score.best_rank < score.worst_rank else str(score.rank),
@@ -97,7 +98,7 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -
     header = [*[":".join(design.objects_nested_in)] * grouped, object_]
     table = Table(
         f"Scores{units.caption}",
-        [*header, "score", "95% interval", "shrunken", "rank", "plausible ranks"],
+        [*header, "score", "95% interval", *["for these"] * bool(these), "shrunken", "rank", "plausible ranks"],
         rows,
         labels=len(header),
     )
@@ -107,6 +108,7 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -
     remark = (
         f"Intervals and ranks are for {listed(sampled)} like these, not only for the ones asked. " if sampled else ""
     )
+    remark += f'"For these" is the interval if only {these} matter. ' * bool(these)
     remark += "A shrunken score is pulled towards the average as far as the noise warrants."
     if len(scores) > MOST_SCORES:
         remark += f" {len(scores) - MOST_SCORES:,} more rows are in --json."
@@ -138,18 +140,31 @@ def effect_blocks(effects: Sequence[Effect], object_: str, design: DesignSummary
 
 
 def mean_sentence(name: str | None, outcome: str, mean: Mean, design: DesignSummary) -> str:
-    units = units_for(design, [mean.standard_error])
+    units, these = units_for(design, [mean.standard_error]), _these(design)
     return (
         f"The mean of {outcome}{f' for {name}' if name else ''} is {units.number(mean.mean)}{units.name} "
         f"(standard error {units.number(mean.standard_error)}, 95% interval {units.span(mean.lower, mean.upper)})."
-    )
+    ) + f" If only {these} matter, the interval is {units.span(mean.fixed_lower, mean.fixed_upper)}." * bool(these)
 
 
 def contrast_sentence(contrast: Mean, competitors: Sequence[str], design: DesignSummary) -> str:
-    units = units_for(design, [contrast.standard_error])
-    verdict = "within noise" if contrast.lower <= 0 <= contrast.upper else "a real gap"
+    units, these = units_for(design, [contrast.standard_error]), _these(design)
+
+    def verdict(lower: float, upper: float) -> str:
+        return f"{'within noise' if lower <= 0 <= upper else 'real'} (95% interval {units.span(lower, upper)})"
+
+    whom = "the average of " * (len(competitors) > 1) + listed(competitors, 4)
+    gap = f"{units.number(abs(contrast.mean))}{units.name} {'below' if contrast.mean < 0 else 'above'} {whom}"
+    sampled = verdict(contrast.lower, contrast.upper)
+    if not these:
+        return f"On the same questions it is {gap}. That gap is {sampled}."
     return (
-        f"On the same questions it is {units.number(abs(contrast.mean))}{units.name} "
-        f"{'below' if contrast.mean < 0 else 'above'} the average of {listed(competitors, 4)} "
-        f"(95% interval {units.span(contrast.lower, contrast.upper)}): {verdict}."
+        f"On the same questions it is {gap}. For {these}, that gap is "
+        f"{verdict(contrast.fixed_lower, contrast.fixed_upper)}; for others like them, it is {sampled}."
     )
+
+
+def _these(design: DesignSummary) -> str:
+    """The languages and models of the study, where there are several."""
+    facets = [f for f in design.facets if f.role in LISTED_ROLES and f.size > 1]
+    return f"these {listed(counted(f.total, f.role or f.name) for f in facets)}" if facets else ""

@@ -77,7 +77,7 @@ class PlanWriter:
     def frontier_place(self) -> str:
         """For one object: today's design beside the best one of the same size."""
         best, today = self._first, self.today or self._first
-        opening = f"This design, {self._order(today)}, gives {self._outcome(today)}"
+        opening = f"If the variances are as estimated, {self._order(today)} gives {self._outcome(today)}"
         if best.margin >= 0.99 * today.margin:
             return f"{opening}, and is on the frontier: no other split of those queries does much better."
         return f"{opening}. On the frontier, {self._order(best)} would give {self._margin(best.margin)}."

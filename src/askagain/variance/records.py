@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# Facets chosen from a short list, whose own levels are often all that a user cares about.
+LISTED_ROLES = ("language", "model")
+
 
 @dataclass(frozen=True)
 class Component:
@@ -51,6 +54,8 @@ class Score:
     standard_error: float
     lower: float
     upper: float
+    fixed_lower: float  # for just the languages and models that were asked
+    fixed_upper: float
     shrunken: float
     rank: int
     best_rank: int
@@ -74,3 +79,5 @@ class Mean:
     standard_error: float
     lower: float
     upper: float
+    fixed_lower: float
+    fixed_upper: float

@@ -54,12 +54,15 @@ class Scorer:
     draws: Floats
     seed: int
 
-    def means(self, mask: int) -> Means:
-        """Averages that give every question the same weight, however often it was repeated."""
+    def means(self, mask: int, fixed: int = 0) -> Means:
+        """Averages that give every question the same weight, however often it was repeated.
+
+        The factors in `fixed` are taken as all that matter, so terms made of them alone are not error.
+        """
         design = self.design
         codes, count = design.cells.grouping(mask)
         mean = self._average(mask, design.values[self._row_of_cell] + self._offset_of_cell)
-        shares = self._error_shares(mask, [not contains(mask, term) for term in self.masks])
+        shares = self._error_shares(mask, [not contains(mask | fixed, term) for term in self.masks])
         half_width = self._half_width(shares)
         lower, upper = mean - half_width, mean + half_width
         if design.is_binary:
