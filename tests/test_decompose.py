@@ -130,7 +130,7 @@ def test_brands_that_belong_to_one_topic():
 def test_without_repeats_the_cell_is_merged_into_the_residual():
     result = fit(small(repeats=1))
     assert result.components[-1].merged_with == (CELL,)
-    assert f"residual with {CELL}" in result.description
+    assert f"residual + {CELL}" in result.description
     assert result.within_cell_variance is None
 
 

@@ -115,7 +115,7 @@ def test_an_estimated_zero_does_not_buy_one_level():
     safe, bet = result.designs
     assert (safe.why, safe.sizes["model"], bet.why, bet.sizes["model"]) == ("recommended", 2, "if zeros hold", 1)
     assert (safe.queries, bet.queries) == (QUERIES[(G >= 0.8) & (DESIGNS["model"] > 1)].min(), QUERIES[G >= 0.8].min())
-    assert "more models would average out was estimated at zero" in " ".join(str(result).split())
+    assert "more models would average out was estimated at or near zero" in " ".join(str(result).split())
     safe, bet = plan(estimated(ZERO_MODEL), budget=100).designs
     assert [safe.g, bet.g] == pytest.approx([G[(QUERIES <= 100) & (DESIGNS["model"] > n)].max() for n in (1, 0)])
 

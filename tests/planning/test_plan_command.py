@@ -111,7 +111,7 @@ def test_the_same_output_twice(files):
         ("typed", "--outcome y", "applies to a table"),
         ("data", "--budget 5", "takes 6 queries"),
         ("data", "--chance 0.8", "Add --target or --margin"),
-        ("data", "--price a=1", "1 of the 3 models"),
+        ("data", "--price sim-model-1=1", "1 of the 3 models"),
         ("data", "--universe language=2", "fewer than the 3"),
     ],
 )

@@ -81,7 +81,16 @@ class Analysis:
         means, fixed = (self._scorer.means(design.closure(1), mask) for mask in (0, self._listed))
         places = self._scorer.standings(highest_first=role_of(self.table.outcome) != "rank")
         columns = (
-            *(means.rows, means.mean, means.standard_error, means.lower, means.upper, fixed.lower, fixed.upper),
+            *(
+                means.rows,
+                means.plain,
+                means.mean,
+                means.standard_error,
+                means.lower,
+                means.upper,
+                fixed.lower,
+                fixed.upper,
+            ),
             *(places.shrunken, places.rank, places.best_rank, places.worst_rank),
         )
         names, groups = self._labels(1, means.cell), self._labels(design.parents[0], means.cell)
@@ -94,7 +103,8 @@ class Analysis:
         design = self.design
         for axis, labels in zip(design.facets, self.table.facets, strict=True):
             crossed = not (design.parents[axis] & 1 or design.parents[0] >> axis & 1)
-            if labels.role == "language" and design.ranks_objects and design.cells.sizes[axis] > 1 and crossed:
+            varies = design.ranks_objects and design.cells.sizes[axis] > 1 and self.variances.any()
+            if labels.role == "language" and crossed and varies:
                 found = self._scorer.interactions(axis)
                 columns = (found.mean, found.effect, found.lower, found.upper, found.shrunken)
                 names = self._labels(1, found.cell), self._labels(1 << axis, found.cell)
@@ -103,8 +113,7 @@ class Analysis:
 
     @property
     def _listed(self) -> int:
-        facets = zip(self.design.facets, self.table.facets, strict=True)
-        return sum(1 << axis for axis, labels in facets if labels.role in LISTED_ROLES)
+        return sum(1 << axis for axis in self.design.facets if self.design.factors[axis].role in LISTED_ROLES)
 
     @cached_property
     def _pivots(self) -> Pivots:
@@ -121,9 +130,8 @@ class Analysis:
         return np.random.default_rng(self.settings.seed)
 
     def _labels(self, mask: int, cells: Ints) -> list[str]:
-        factors = [labels for labels in (self.table.object, *self.table.facets) if labels]
-        axes = axes_of(mask)
-        return [":".join(factors[axis].levels[self.design.labels[axis, cell]] for axis in axes) for cell in cells]
+        factors, axes = self.design.factors, axes_of(mask)
+        return [":".join(factors[axis].labels[self.design.labels[axis, cell]] for axis in axes) for cell in cells]
 
 
 def as_json(record: Any) -> Any:
@@ -138,4 +146,5 @@ def as_json(record: Any) -> Any:
 
 
 def _factor(labels: Labels) -> Factor:
-    return Factor(labels.name, labels.codes, len(labels.levels) or int(labels.codes.max()) + 1)
+    count = len(labels.levels) or int(labels.codes.max()) + 1
+    return Factor(labels.name, labels.codes, count, labels.role, labels.levels)

@@ -40,7 +40,7 @@ class Decomposition(Result):
 
     @cached_property
     def design(self) -> DesignSummary:
-        return summarise_design(self._analysis.design, [labels.role for labels in self._analysis.table.facets])
+        return summarise_design(self._analysis.design)
 
     @property
     def description(self) -> str:
@@ -125,7 +125,7 @@ class Decomposition(Result):
         if self.intervals == "none":
             return blocks
         if design.objects > 1 and self.object:
-            blocks += report.score_blocks(self.scores, self.object, design)
+            blocks += report.score_blocks(self.scores, self.object, design, role_of(self.outcome) == "rank")
             return blocks + report.effect_blocks(self.language_effects, self.object, design)
         blocks.append(report.mean_sentence(self._name, self.outcome, self.mean, design))
         if self.contrast:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from askagain.api.analysis import as_json
-from askagain.errors import AskAgainError
+from askagain.errors import AskAgainError, choices
 from askagain.planning.costs import Costs
 from askagain.planning.pilot import REPEAT, Pilot
 from askagain.planning.planner import Planner, default_caps
@@ -18,6 +18,7 @@ from askagain.report.blocks import Block, Result
 from askagain.report.plan import plan_blocks
 from askagain.report.plan_sentences import PlanWriter, caveats
 from askagain.report.words import counted, money, plural
+from askagain.tables.labels import fold
 from askagain.variance.cells import Floats
 
 DEFAULT_TARGET = 0.8
@@ -104,11 +105,20 @@ class Plan(Result):
 def make_plan(pilot: Pilot, options: PlanOptions, notes: Sequence[str] = ()) -> Plan:
     if not pilot.variances[0].any() and not (pilot.signal is not None and pilot.signal[0]):
         raise AskAgainError("Every variance is zero, so there is nothing to plan. Choose an --outcome that varies.")
+    if (
+        pilot.estimated
+        and not pilot.ranks_objects
+        and not pilot.variances[0, [c.of_score for c in pilot.components]].any()
+    ):
+        raise AskAgainError(
+            f"This {pilot.object} has the same outcome in every answer, so the data cannot say how precise any design "
+            "would be. Plan from all of them together, without --focus or --where."
+        )
     planner = _planner(pilot, options)
     budget = options.budget
     if budget is None and pilot.today is not None and not (options.designs or planner.goal.is_set):
         # Fixed facets may have been set above today's sizes.
-        budget = max(float(planner.costs.total(pilot.today)), planner.least_cost)
+        budget = max(float(planner.costs.total(pilot.today)) * min(pilot.unevenness, 1.0), planner.least_cost)
     asked = [planner.describe(_sizes(design, planner), "asked") for design in options.designs]
     designs = asked or planner.recommend(budget)
     if budget is not None and not designs:
@@ -146,6 +156,10 @@ def _planner(pilot: Pilot, options: PlanOptions) -> Planner:
     if prices:
         if model is None:
             raise AskAgainError("--price gives a price for each model, but this design has no model. Give one price.")
+        unpriced = [name for name in pilot.facet(model).labels if fold(name) not in map(fold, options.model_prices)]
+        unknown = [name for name in options.model_prices if fold(name) not in map(fold, pilot.facet(model).labels)]
+        if unpriced and unknown:
+            raise AskAgainError(f"--price: the data have no model {unknown[0]!r}. {choices(unknown[0], unpriced)}")
         observed = caps.setdefault(model, len(prices))
         if len(prices) < min(observed, options.caps.get(model, observed)):
             raise AskAgainError(

@@ -27,6 +27,7 @@ class Facet:
     parents: tuple[str, ...] = ()
     levels: int | None = None  # observed, inside each parent; None for typed components
     size: int | None = None  # observed for each object, which in a sparse study is fewer
+    labels: tuple[str, ...] = ()
 
     @property
     def estimable(self) -> bool:
@@ -59,6 +60,8 @@ class Pilot:
     in_points: bool
     notes: tuple[str, ...] = ()
     for_each_object: bool = False  # the queries are one object's, because the number of objects is not known
+    queries: int | None = None  # of the study, which may be uneven
+    filled: float = 1.0  # the share of shared answers in which an object has a value
 
     @property
     def names(self) -> list[str]:
@@ -71,6 +74,14 @@ class Pilot:
     def today(self) -> Floats | None:
         """The sizes of the study that the components came from."""
         return np.array([facet.size for facet in self.facets], dtype=float) if self.estimated else None
+
+    @property
+    def unevenness(self) -> float:
+        """The study's queries over those of `today`. It is 1 if they differ by no more than a few lost answers."""
+        if self.today is None or self.queries is None:
+            return 1.0
+        ratio = float(self.queries / (self.calls * self.today.prod()))
+        return 1.0 if abs(ratio - 1) < 0.05 else ratio
 
     @property
     def without_interaction(self) -> list[str]:
@@ -112,7 +123,14 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
     # Objects are compared inside their own group, so the facets that group them are not for sale.
     given = {object_, *design["objects_nested_in"]}
     facets = [
-        Facet(f["name"], f["role"], tuple(p for p in f["nested_in"] if p not in given), f["levels"], f["size"])
+        Facet(
+            f["name"],
+            f["role"],
+            tuple(p for p in f["nested_in"] if p not in given),
+            f["levels"],
+            f["size"],
+            tuple(f["labels"]),
+        )
         for f in design["facets"]
         if f["name"] not in given
     ]
@@ -145,6 +163,8 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
         estimated=True,
         calls=design["calls_per_question"],
         objects=design["objects"],
+        queries=design["queries"],
+        filled=design["rows"] * design["calls_per_question"] / (design["queries"] * design["objects"]),
         in_points=design["in_points"],
         notes=notes,
     )

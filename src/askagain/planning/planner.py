@@ -47,7 +47,9 @@ class Planner:
         return tuple(facet.name for facet in listed or facets)
 
     def describe(self, sizes: Floats, why: str, proven: bool | None = None) -> PlannedDesign:
-        precision = self._precision(sizes, self.fixed, self.universes)
+        # Today's design is judged on the plan's levels of a fixed facet, of which it may have fewer.
+        held = np.maximum(sizes, [self.caps[n] if n in self.fixed else 0 for n in self.pilot.names])
+        precision = self._precision(held if why == "today" else sizes, self.fixed, self.universes)
         other = self._precision(sizes, self.other_fixed, {})
         g, g_lower, g_upper = _with_limits(precision.coefficient(sizes, "relative"))
         phi, phi_lower, phi_upper = _with_limits(precision.coefficient(sizes, "absolute"))
@@ -97,15 +99,16 @@ class Planner:
 
     @cached_property
     def doubtful_zeros(self) -> list[str]:
-        """Facets that look harmless only because their own variance was estimated at zero."""
+        """Facets that look harmless only because their own variance was estimated at zero, or as good as."""
         if not self.pilot.estimated:
             return []
         space = self._space()
         relative = self.goal.kind == "relative"
+        negligible = self.pilot.variances[0] <= 0.02 * np.quantile(self.pilot.variances, 0.84, axis=0)
         zeros = [
             facets
-            for component, variance in zip(self.pilot.components, self.pilot.variances[0], strict=True)
-            if variance == 0 and (component.of_object if relative else component.of_score)
+            for component, is_zero in zip(self.pilot.components, negligible, strict=True)
+            if is_zero and (component.of_object if relative else component.of_score)
             for facets in component.averaged_over
         ]
         return [

@@ -25,19 +25,29 @@ def describe_design(design: DesignSummary, object_: str | None, components: Sequ
     parts = [counted(design.objects, object_) + nesting(design.objects_nested_in)] if object_ else []
     parts += map(phrase, design.facets)
     is_nested = bool(design.objects_nested_in) or any(facet.nested_in for facet in design.facets)
-    crossing = "" if len(parts) < 2 else ", otherwise crossed" if is_nested else ", crossed"
-    about = "" if design.rows == design.cells * design.repeats else "about "
-    repeats = f"{about}{counted(design.repeats, 'repeat')} a cell" if design.replicated else "no repeats"
+    crossing = "" if len(parts) < 2 + is_nested else ", otherwise crossed" if is_nested else ", crossed"
+    if any(facet.size < facet.levels for facet in design.facets if facet.name not in design.objects_nested_in):
+        crossing = ", only partly crossed"
+    fewest, most = design.repeat_range
+    about = "" if design.rows == design.cells * most else "about "
+    repeats = f"{fewest} to {most} repeats" if fewest < most else about + counted(most, "repeat")
+    repeats = f"{repeats} a cell" if design.replicated else "no repeats"
     clauses = [f"{design.rows:,} rows hold {listed(parts, 9)}{crossing}, with {repeats}"]
     if design.answer:
         is_term = any(component.term == design.answer for component in components)
         own = f", so {design.answer} is a term of its own" if is_term else ""
-        clauses.append(f"each answer is scored for several {plural(object_ or '')}{own}")
+        clauses.append(f"answers are scored for several {plural(object_ or '')}{own}")
     if single := [facet.name for facet in design.facets if facet.total == 1]:
         clauses.append(f"the variance of {listed(single)} is not estimable from one level")
-    merged = [f"{c.term} with {listed(c.merged_with, 3)}" for c in components if c.merged_with]
+    merged = [
+        " + ".join([c.term, *c.merged_with[:2], *["..."] * (len(c.merged_with) > 2)])
+        for c in components
+        if c.merged_with
+    ]
     if merged:
-        clauses.append(f"terms that the data cannot tell apart are merged ({listed(merged, 4)})")
+        clauses.append(
+            f"terms that the data cannot tell apart are merged ({', '.join(merged[:3])}{', ...' * (len(merged) > 3)})"
+        )
     return "; ".join(clauses) + "."
 
 
@@ -79,13 +89,15 @@ def units_for(design: DesignSummary, errors: Sequence[float]) -> Units:
     return Units(design.in_points, max(errors, default=0.0))
 
 
-def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -> list[Block]:
+def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary, is_rank: bool) -> list[Block]:
     units = units_for(design, [score.standard_error for score in scores])
     grouped, these = bool(design.objects_nested_in), _these(design)
+    adjusted = any(abs(s.score - s.plain_mean) > 0.05 * (s.fixed_upper - s.fixed_lower) for s in scores)
     rows = [
         [
             *[score.group or ""] * grouped,
             score.name,
+            *[units.number(score.plain_mean)] * adjusted,
             units.number(score.score),
             units.span(score.lower, score.upper),
             *[units.span(score.fixed_lower, score.fixed_upper)] * bool(these),
@@ -97,8 +109,17 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -
     ]
     header = [*[":".join(design.objects_nested_in)] * grouped, object_]
     table = Table(
-        f"Scores{units.caption}",
-        [*header, "score", "95% interval", *["for these"] * bool(these), "shrunken", "rank", "plausible ranks"],
+        f"Scores{units.caption}" + " (lower is better, and only where there is a rank)" * is_rank,
+        [
+            *header,
+            *["plain mean"] * adjusted,
+            "score",
+            "95% interval",
+            *["for these"] * bool(these),
+            "shrunken",
+            "rank",
+            "plausible ranks",
+        ],
         rows,
         labels=len(header),
     )
@@ -109,6 +130,7 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary) -
         f"Intervals and ranks are for {listed(sampled)} like these, not only for the ones asked. " if sampled else ""
     )
     remark += f'"For these" is the interval if only {these} matter. ' * bool(these)
+    remark += f"Not every {object_} has the same questions, so a score is its plain mean adjusted for that. " * adjusted
     remark += "A shrunken score is pulled towards the average as far as the noise warrants."
     if len(scores) > MOST_SCORES:
         remark += f" {len(scores) - MOST_SCORES:,} more rows are in --json."
@@ -160,8 +182,12 @@ def contrast_sentence(contrast: Mean, competitors: Sequence[str], design: Design
         return f"On the same questions it is {gap}. That gap is {sampled}."
     return (
         f"On the same questions it is {gap}. For {these}, that gap is "
-        f"{verdict(contrast.fixed_lower, contrast.fixed_upper)}; for others like them, it is {sampled}."
+        f"{verdict(contrast.fixed_lower, contrast.fixed_upper)}. For any such {_kinds(design)}, it is {sampled}."
     )
+
+
+def _kinds(design: DesignSummary) -> str:
+    return listed(plural(f.role or f.name) for f in design.facets if f.role in LISTED_ROLES and f.size > 1)
 
 
 def _these(design: DesignSummary) -> str:

@@ -12,7 +12,8 @@ Fields = list[tuple[str, str]]  # not a dictionary, since a facet may be named l
 
 def plan_blocks(writer: PlanWriter, frontier: Sequence[PlannedDesign], steps: Sequence[NextLevel]) -> list[Block]:
     shown = [*writer.designs, *filter(None, [writer.nearest, writer.today])]
-    records = [[("", design.why), *_design(writer, design, detailed=True)] for design in shown]
+    names = [f"design {number}" if design.why == "asked" else design.why for number, design in enumerate(shown, 1)]
+    records = [[("", name), *_design(writer, design, detailed=True)] for name, design in zip(names, shown, strict=True)]
     table = _table("Designs", records, labels=1)
     if len(shown) <= 4:
         header, *rows = zip(table.header, *table.rows, strict=True)

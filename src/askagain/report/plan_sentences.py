@@ -14,11 +14,21 @@ _GOOD_CHANCE = 0.8
 def caveats(planner: Planner, design: PlannedDesign) -> list[str]:
     """What the plan takes for granted."""
     pilot, notes = planner.pilot, []
-    if single := [facet.name for facet in pilot.facets[:-1] if not facet.estimable]:
+    if single := [facet.name for facet in pilot.facets[:-1] if not (facet.estimable or facet.parents)]:
         notes.append(f"The data have {listed('one ' + _noun(pilot, n) for n in single)}, and the plan covers no other.")
+    for facet in pilot.facets:
+        if facet.parents and not facet.estimable:
+            notes.append(f"Each {listed(facet.parents)} has one {facet.name}, so the plan buys them together.")
+    if pilot.unevenness != 1:
+        notes.append(f'The study is uneven, with {pilot.queries:,} queries. "Today" is the nearest even design.')
+    if pilot.filled < 0.9:
+        notes.append(
+            f"On average a {pilot.object} has a value in {pilot.filled:.0%} of answers. The plan counts only those, "
+            f"so expect to ask {1 / pilot.filled:.1f} times as often, and more for a rare one."
+        )
     if pilot.ranks_objects and (alike := pilot.without_interaction):
         notes.append(
-            f"There is no term for {listed(f'{pilot.object}:{name}' for name in alike)}, so the plan assumes that "
+            f"There is no term for {' or '.join(f'{pilot.object}:{name}' for name in alike)}, so the plan assumes that "
             f"the order of the {plural(pilot.object or '')} is the same for all {_plurals(pilot, alike)}."
         )
     if planner.unlimited:
@@ -77,10 +87,12 @@ class PlanWriter:
     def frontier_place(self) -> str:
         """For one object: today's design beside the best one of the same size."""
         best, today = self._first, self.today or self._first
-        opening = f"If the variances are as estimated, {self._order(today)} gives {self._outcome(today)}"
+        opening = f"This design, {self._order(today)}, gives {self._outcome(today)}"
         if best.margin >= 0.99 * today.margin:
-            return f"{opening}, and is on the frontier: no other split of those queries does much better."
-        return f"{opening}. On the frontier, {self._order(best)} would give {self._margin(best.margin)}."
+            place = f"{opening}, and is on the frontier: no other split of those queries does much better."
+        else:
+            place = f"{opening}. On the frontier, {self._order(best)} would give {self._margin(best.margin)}."
+        return f"{place} Unlike the intervals above, margins take the variances as known."
 
     def legend(self) -> str:
         pilot, parts = self._pilot, []
@@ -127,7 +139,7 @@ class PlanWriter:
             return ""
         text = (
             f"The variance that more {_plurals(self._pilot, guarded + left)} would average out was estimated at "
-            "zero, which may be wrong."
+            "or near zero, which may be wrong."
         )
         if guarded:
             kept = listed(f"two {_plurals(self._pilot, [name])}" for name in guarded)
@@ -187,7 +199,7 @@ class PlanWriter:
 
     def _afterword(self, design: PlannedDesign) -> str:
         if design.chance is not None:
-            text = f"Given what the data leave uncertain, its chance of truly reaching {self.target} is"
+            text = "Given what the data leave uncertain, its chance of truly meeting the target is"
             is_open = design.why == "recommended" and not (self.planner.goal.chance or self.budget)
             odds = self._better_odds() if is_open and design.chance < _GOOD_CHANCE else ""
             return f"{text} {chance(design.chance)}{odds}."
@@ -196,7 +208,10 @@ class PlanWriter:
         if self.today and design.why == "recommended":
             measure = "margin of error" if self._reliability(design) is None else "reliability"
             size = counted(self.today.queries, "query")
-            return f"Today's design has a {measure} of {self._value(self.today)} from {size}."
+            text = f"Today's design has a {measure} of {self._value(self.today)} from {size}"
+            if self.planner.goal.kind == "relative" and design.g_lower is not None:
+                text += f", and the new one's could truly be from {design.g_lower:.2f} to {design.g_upper:.2f}"
+            return text + "."
         return ""
 
     def _better_odds(self) -> str:
@@ -204,7 +219,7 @@ class PlanWriter:
         if (ceiling.chance or 0) > _GOOD_CHANCE + 0.02:
             return f" (add --chance {_GOOD_CHANCE} to plan for better odds)"
         cause = f" without more {_plurals(self._pilot, [ceiling.facet])}" if ceiling.facet else ""
-        return f", and the best chance that any design has{cause} is {chance(ceiling.chance or 0)}"
+        return f"; even the largest design has only {chance(ceiling.chance or 0)}{cause}"
 
     def _out_of_reach(self, ceiling: Ceiling) -> str:
         goal = self.planner.goal
@@ -219,7 +234,8 @@ class PlanWriter:
             text = f"with a chance of {goal.chance * 100:g}%: the ceiling on that chance is {chance(ceiling.chance)}"
             text = f"No design reaches {self.target} {text}"
         else:
-            text = f"No design{' of a practical size' * passes} reaches {self.target}: the ceiling is {top}"
+            text = f"No design{' of a practical size' * passes} reaches {self.target}: "
+            text += f"the ceiling{' on precision' * bool(goal.margin)} is {top}"
         if ceiling.facet and ceiling.cap:
             text += f", set by having only {self._levels(ceiling.facet, ceiling.cap)}"
         return f"{text}. Short of that, run {self._order(self._first)} to get {self._outcome(self._first)}."

@@ -17,10 +17,12 @@ from askagain.tables.table import Table, cell_text
 WhereOption: TypeAlias = Mapping[str, object] | Sequence[str] | str | None
 
 _TRUTH = {**TRUTH, "1": True, "0": False}
-_SUCCESS = re.compile(r"ok|okay|success|successful|succeeded|completed?|done|finished|answered|true|200(ok)?")
+_SUCCESS = re.compile(
+    r"ok|okay|success|successful|succeeded|completed?|done|finished|answered|valid|stop|endturn|true|200(ok)?"
+)
 _FAILURE = re.compile(
     r".*error|err|fail|failed|failure|timeout|timedout|refused|refusal|blocked|truncated|cutoff|incomplete"
-    r"|empty|cancell?ed|ratelimit|ratelimited|false|4(00|01|03|04|08|29)|50[0-4]"
+    r"|invalid|length|maxtokens|contentfilter|empty|cancell?ed|ratelimit|ratelimited|false|4(00|01|03|04|08|29)|50[0-4]"
 )
 
 

@@ -21,7 +21,7 @@ from askagain.tables.columns import Columns
 from askagain.tables.labels import Labels, quoted, read_labels
 from askagain.tables.roles import is_row_number
 from askagain.tables.selection import Selection
-from askagain.tables.table import Table
+from askagain.tables.table import Table, counted_rows
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def duplicate_rows(kept: KeptRows, chosen: Selection, values: NDArray[np.float64
         return None
     differs = {}
     for column in range(len(kept.table.names)):
-        if column not in key_columns:
+        if column not in key_columns and not is_row_number(kept.table.headers[column]):
             content = values if column == chosen.outcome else kept.labels(column).codes
             differs[column] = content != content[first]
     conflicts = np.logical_or.reduce(list(differs.values()))
@@ -72,7 +72,7 @@ def duplicate_rows(kept: KeptRows, chosen: Selection, values: NDArray[np.float64
         raise AskAgainError(_conflict(kept, chosen, key_columns, (int(first[at]), at), apart, int(conflicts.sum())))
     at = int(is_copy.argmax())
     notes.append(
-        f"Left out {is_copy.sum():,} duplicate row(s), identical to an earlier one in every column: "
+        f"Left out {counted_rows(int(is_copy.sum()), 'duplicate')}, identical to an earlier one in every column: "
         f"{kept.place(at)} repeats {kept.place(int(first[at]))}."
     )
     return is_copy
@@ -88,14 +88,12 @@ def _conflict(
 ) -> str:
     columns, row = kept.columns, int(kept.rows[pair[0]])
     key = ", ".join(f"{columns.names[column]}={quoted(kept.table.text(row, column))}" for column in key_columns)
-    candidates = [
-        column
-        for column in apart
-        if column != chosen.outcome and columns.roles[column] is None and not is_row_number(kept.table.headers[column])
-    ]
+    candidates = [column for column in apart if column != chosen.outcome and columns.roles[column] is None]
     if candidates:
         name = columns.names[candidates[0]]
         way_out = f"Add {name} to --facets, or keep one of its values with --where {name}=VALUE."
+        if chosen.object is None:
+            way_out += f" If it holds the brands, pass --object {name}."
     else:
         roles = dict.fromkeys(columns.roles[column] for column in chosen.identifiers)
         ignore = " ".join(f"--column {role}=" for role in roles)

@@ -58,7 +58,7 @@ def read_labels(table: Table, column: int, rows: Indices, role: str | None, note
         spellings, merged = _merge_cases(spellings, codes)
         if merged and notes is not None:
             other, shown = min(merged.items())
-            more = f", and so on for {len(merged) - 1:,} more spelling(s)" if len(merged) > 1 else ""
+            more = f", and so on for {len(merged) - 1:,} more" if len(merged) > 1 else ""
             notes.append(f"In {table.names[column]}, {quoted(other)} was read as {quoted(shown)}{more}.")
     levels = sorted(set(spellings))
     code_of = {level: code for code, level in enumerate(levels)}

@@ -8,7 +8,7 @@ import polars as pl
 
 from askagain.tables.codes import Indices, Mask
 from askagain.tables.roles import count_roles, normalise
-from askagain.tables.table import PolarsTable, Table
+from askagain.tables.table import PolarsTable, Table, counted_rows
 
 _HEADER_SEARCH_ROWS = 200
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
@@ -94,7 +94,7 @@ def cut_table(
     rows = layout.rows
     if len(layout.skipped):
         notes = [
-            f"Skipped {len(layout.skipped):,} row(s) of titles, totals, footnotes or repeated headers, "
+            f"Skipped {counted_rows(len(layout.skipped))} of titles, totals, footnotes or repeated headers, "
             f"starting at {place(int(layout.skipped[0]))}. The header is {place(layout.header)}.",
             *notes,
         ]

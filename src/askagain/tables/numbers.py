@@ -10,7 +10,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices
 from askagain.tables.labels import quoted
 from askagain.tables.roles import OUTCOME_ROLES, role_of
-from askagain.tables.table import Table
+from askagain.tables.table import Table, counted_rows
 
 TRUTH = {
     **dict.fromkeys(["true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "prawda"], True),
@@ -48,7 +48,7 @@ def holds_numbers(table: Table, column: int) -> bool:
 
 def _refuse(table: Table, column: int, rows: Indices, reason: str) -> NoReturn:
     row = int(rows[0])
-    more = f" {len(rows) - 1:,} more row(s) have the same problem." if len(rows) > 1 else ""
+    more = f" The same goes for {counted_rows(len(rows) - 1, 'more')}." if len(rows) > 1 else ""
     raise AskAgainError(
         f"In {table.place(row)}, the column {table.names[column]} holds {quoted(table.text(row, column))}, "
         f"{reason}{more}"

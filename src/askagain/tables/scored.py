@@ -16,7 +16,7 @@ from askagain.tables.numbers import read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
 from askagain.tables.sources import Source, read_table
-from askagain.tables.table import Table
+from askagain.tables.table import Table, counted_rows
 from askagain.tables.unused import unused_facet_notes
 
 
@@ -59,6 +59,8 @@ def read_scored(
         notes.append(f"--where kept {len(asked):,} of {table.height:,} rows.")
     succeeded = _without_failures(table, chosen.status, asked, notes)
     rows, values = _outcomes(table, chosen.outcome, succeeded, notes)
+    scored = len(rows)
+    rows, values = _without_empty_answers(table, columns, rows, values, notes)
 
     kept = KeptRows(table, columns, rows)
     _check_labels(kept, chosen, notes)
@@ -68,8 +70,8 @@ def read_scored(
     answer = _shared_answers(kept, chosen, asked, shared_answers, notes)
     left_out = {
         "filtered": table.height - len(asked),
-        "failed": len(asked) - len(succeeded),
-        "empty_outcome": len(succeeded) - len(rows),
+        "failed": len(asked) - len(succeeded) + scored - len(rows),
+        "empty_outcome": len(succeeded) - scored,
         "duplicate": len(rows) - len(values),
     }
     return ScoredTable(
@@ -97,7 +99,7 @@ def _without_failures(table: Table, status: int | None, rows: Indices, notes: li
             f"No row is left: {name} is never a success ({shown}). "
             "Write a success as ok, or ignore the column with --column status="
         )
-    notes.append(f"Left out {failed.sum():,} row(s) whose {name} is not a success ({shown}).")
+    notes.append(f"Left out {counted_rows(int(failed.sum()))} whose {name} is not a success ({shown}).")
     return rows[~failed]
 
 
@@ -109,8 +111,26 @@ def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tu
     if empty.all():
         raise AskAgainError(f"No row is left: {name} is empty in all of them. Choose another --outcome.")
     notes.append(
-        f"Left out {empty.sum():,} row(s) with an empty {name}, starting at {table.place(int(rows[empty.argmax()]))}."
+        f"Left out {counted_rows(int(empty.sum()))} with an empty {name}, "
+        f"starting at {table.place(int(rows[empty.argmax()]))}."
     )
+    return rows[~empty], values[~empty]
+
+
+def _without_empty_answers(
+    table: Table, columns: Columns, rows: Indices, values: NDArray[np.float64], notes: list[str]
+) -> tuple[Indices, NDArray[np.float64]]:
+    """An empty answer is missing, though a scorer will have given it 0."""
+    texts = columns.having("text")
+    if len(texts) != 1 or values.all():
+        return rows, values
+    cells = table.cells(texts[0])
+    empty = np.array([not text.strip() for text in cells.texts])[cells.codes[rows]]
+    # Otherwise the column is not each row's whole answer, but a quotation, or an answer written only once.
+    is_answer = not values[empty].any() and not values[~empty].all()
+    if not (empty.any() and is_answer):
+        return rows, values
+    notes.append(f"Left out {counted_rows(int(empty.sum()))} with an empty {table.names[texts[0]]}: no answer came.")
     return rows[~empty], values[~empty]
 
 

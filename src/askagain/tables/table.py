@@ -25,6 +25,10 @@ class Cells:
     texts: list[str]
 
 
+def counted_rows(number: int, kind: str = "") -> str:
+    return " ".join(filter(None, [f"{number:,}", kind, "row" if number == 1 else "rows"]))
+
+
 def _position(row: int) -> str:
     return f"row {row} (counting from 0)"
 

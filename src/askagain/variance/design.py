@@ -9,6 +9,7 @@ import numpy as np
 
 from askagain.errors import AskAgainError
 from askagain.variance.cells import Cells, Floats, Ints, axes_of, one_member, rank_within
+from askagain.variance.records import LISTED_ROLES
 
 MOST_FACTORS = 8  # the object and seven facets: 255 terms
 
@@ -18,6 +19,8 @@ class Factor:
     name: str
     codes: Ints  # (rows,): every number below `levels` occurs
     levels: int
+    role: str | None = None
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class Design:
     The outcome is stored as (value - centre) / scale, so that an offset or a unit cannot cost precision.
     """
 
-    names: tuple[str, ...]  # the object first and the answer last, where there is one
+    factors: tuple[Factor, ...]  # the object first and the answer last, where there is one
+    names: tuple[str, ...]
     has_object: bool
     has_answer: bool
     parents: tuple[int, ...]  # for each factor, the mask of all that it is nested in
@@ -88,8 +92,11 @@ def read_design(
     rows = Cells.from_rows(codes, tuple(factor.levels for factor in factors), standardised)
     everything = (1 << len(factors)) - 1
     labelled = rows.pooled(everything)
-    parents = _parents(labelled, _declared(names, nested) if nested else [0] * len(names), answer is not None)
+    declared = _declared(names, nested) if nested else [0] * len(names)
+    leading = [factor is object_ or factor.role in LISTED_ROLES for factor in factors]
+    parents = _parents(labelled, declared, leading, answer is not None)
     return Design(
+        factors=tuple(factors),
         names=names,
         has_object=object_ is not None,
         has_answer=answer is not None,
@@ -140,14 +147,17 @@ def _with_ancestors(parents: list[int]) -> list[int]:
     return parents
 
 
-def _parents(cells: Cells, declared: list[int], has_answer: bool) -> tuple[int, ...]:
+def _parents(cells: Cells, declared: list[int], leading: list[bool], has_answer: bool) -> tuple[int, ...]:
     """A factor is nested in another when knowing its level tells the other's."""
     if is_nearly_complete(cells):
         return tuple(declared)
     own = [mask | 1 << axis for axis, mask in enumerate(declared)]
     counts = [cells.levels(mask) for mask in own]
-    # Of two factors that match level for level, the later is taken as nested in the earlier.
-    order = [(count, mask.bit_count(), axis) for axis, (count, mask) in enumerate(zip(counts, own, strict=True))]
+    # Of two factors that match level for level, a leading or else the earlier one is taken as the parent.
+    order = [
+        (count, mask.bit_count(), not leading[axis], axis)
+        for axis, (count, mask) in enumerate(zip(counts, own, strict=True))
+    ]
     parents = list(declared)
     for child in range(len(own)):
         for parent in range(len(own) - has_answer):

@@ -7,10 +7,9 @@ from math import prod
 import numpy as np
 
 from askagain.variance.cells import Cells, Floats, contains
-from askagain.variance.design import is_nearly_complete
 from askagain.variance.likelihood import Likelihood, restricted_likelihood
-from askagain.variance.moments import moment_estimates
-from askagain.variance.optimiser import Optimum, minimise_widely
+from askagain.variance.optimiser import Optimum, best_of
+from askagain.variance.starts import starts_for
 
 LEAST_RESIDUAL = 1e-10  # of the outcome's variance; a residual this small is reported as zero
 _ROUNDING = 1e-26  # a mean square below this is rounding error
@@ -49,11 +48,11 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
     # Only on a balanced grid does rounding not limit how small a residual can be told from zero.
     is_balanced = cells.commonest_count[1] == prod(cells.sizes)
     least = min(LEAST_RESIDUAL, within / 100) if is_balanced and within > _ROUNDING else LEAST_RESIDUAL
-    restarts = 0
     if start is None or start[-1] == 0:
-        start = _start(cells, masks, max(within, least) if within > _ROUNDING else 0.0)
-        restarts = _restarts(cells, masks, likelihood.cost)
-    optimum = minimise_widely(likelihood, start, least, restarts)
+        starts = starts_for(cells, masks, max(within, least) if within > _ROUNDING else 0.0, likelihood.cost)
+    else:
+        starts = [start]
+    optimum = best_of(likelihood, starts, least)
 
     variances = optimum.variances.copy()
     unbounded = False
@@ -62,30 +61,6 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
         variances[variances <= least] = 0.0
     estimation = Estimation(cells, masks, likelihood, optimum, list(range(len(variances))))
     return Fit(variances, None if unbounded else optimum.evaluation.criterion, estimation)
-
-
-def _start(cells: Cells, masks: Sequence[int], within: float) -> Floats:
-    # On a balanced grid, the first step from anywhere lands on the ANOVA estimates.
-    is_even = len(cells) * (cells.counts @ cells.counts) < 1.003 * cells.rows**2
-    if is_even and is_nearly_complete(cells) and len(cells) < 5000:
-        start = np.full(len(masks) + 1, 1 / (len(masks) + 1))
-    else:
-        start = np.clip(moment_estimates(cells, masks), 0.0, 10.0)
-    start[-1] = within if within and cells.varying in masks else max(start[-1], 0.05)
-    return start
-
-
-def _restarts(cells: Cells, masks: Sequence[int], cost: float) -> int:
-    """Several optima arise where terms can stand in for each other.
-
-    That happens in a small, sparse design, and when two terms compete for a part that they share and that
-    is not in the model, as brand:language and brand:model do without brand.
-    """
-    if len(masks) > 1 and len(cells) <= min(300, 0.6 * prod(cells.sizes)):
-        return min(len(masks), 4000 // len(cells))
-    if {first & second for first in masks for second in masks} <= {0, *masks}:
-        return 0
-    return min(len(masks), int(1e9 // max(cost, 5e7)))
 
 
 def _exact_term(cells: Cells, masks: Sequence[int]) -> int | None:

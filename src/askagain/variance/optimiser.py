@@ -1,5 +1,6 @@
 """Newton's method on the variances themselves, with bounds in every step so that zeros are exact."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,15 +20,9 @@ class Optimum:
     converged: bool
 
 
-def minimise_widely(likelihood: Likelihood, start: Floats, least_residual: float, restarts: int) -> Optimum:
-    """Where terms compete for the same few rows, there is a local optimum for each winner.
-
-    So at each restart another term begins by dominating.
-    """
-    best = minimise(likelihood, start, least_residual)
-    for term in (turn * (len(start) - 1) // restarts for turn in range(restarts)):
-        start = np.full(len(start), 0.1 / len(start))
-        start[[term, -1]] = 1.0, 0.1
+def best_of(likelihood: Likelihood, starts: Sequence[Floats], least_residual: float) -> Optimum:
+    best = minimise(likelihood, starts[0], least_residual)
+    for start in starts[1:]:
         rival = minimise(likelihood, start, least_residual)
         if rival.converged and rival.evaluation.criterion < best.evaluation.criterion - 5 * TOLERANCE:
             best = rival

@@ -28,17 +28,20 @@ class FacetSummary:
     total: int
     levels: int  # inside each parent, on average
     size: int  # of those, how many each object was seen with
+    labels: tuple[str, ...]  # only for models, which may be priced by name
 
 
 @dataclass(frozen=True)
 class DesignSummary:
     rows: int
+    queries: int  # the answers behind the rows
     objects: int
     objects_nested_in: tuple[str, ...]
     facets: tuple[FacetSummary, ...]
     answer: str | None  # the column of answer ids, if answers are shared between objects
     cells: int
     repeats: int  # in each cell, on average
+    repeat_range: tuple[int, int]  # in all but the rarest twentieth of cells at either end
     replicated: bool
     calls_per_question: int
     binary: bool
@@ -50,7 +53,8 @@ class Score:
     name: str
     group: str | None  # the levels that the object is nested in; ranks are inside the group
     rows: int
-    score: float
+    plain_mean: float
+    score: float  # adjusted for the questions that it lacks
     standard_error: float
     lower: float
     upper: float

@@ -20,6 +20,7 @@ class Means:
 
     cell: Ints  # a cell at that level, from which to read its labels
     rows: Ints
+    plain: Floats
     mean: Floats
     standard_error: Floats
     lower: Floats
@@ -55,21 +56,49 @@ class Scorer:
     seed: int
 
     def means(self, mask: int, fixed: int = 0) -> Means:
-        """Averages that give every question the same weight, however often it was repeated.
+        """For an object's mask its score, and for 0 the overall mean.
 
-        The factors in `fixed` are taken as all that matter, so terms made of them alone are not error.
+        The factors in `fixed` are taken as all that matter, so their levels are error only where some are missing.
         """
-        design = self.design
-        codes, count = design.cells.grouping(mask)
-        mean = self._average(mask, design.values[self._row_of_cell] + self._offset_of_cell)
-        shares = self._error_shares(mask, [not contains(mask | fixed, term) for term in self.masks])
+        design, cells = self.design, self.design.cells
+        codes, count = cells.grouping(mask)
+        plain, mean = self._plain_means(mask), self._scores(mask)
+        shares = self._error_shares(mask, [not contains(mask, term) for term in self.masks])
+        for position, term in enumerate(self.masks):
+            if contains(mask | fixed, term):
+                lacking = shares[:, position] - 1 / cells.levels(term & fixed)
+                shares[:, position] = np.where(contains(term, mask & cells.varying) & (lacking > 1e-12), lacking, 0)
         half_width = self._half_width(shares)
         lower, upper = mean - half_width, mean + half_width
+        rows = sum_by(codes, cells.counts)
         if design.is_binary:
-            mean = np.clip(mean, 0, 1)
-            lower, upper = _wilson(mean, half_width, sum_by(codes, design.cells.counts))
-        rows = sum_by(codes, design.cells.counts).astype(np.intp)
-        return Means(one_member(codes, count), rows, mean, np.sqrt(shares @ self._variances), lower, upper)
+            tries = rows
+            if self.fit.estimation is None:
+                # Nothing shows that repeats are independent, so only the levels of a sampled facet count.
+                sampled = [design.closure(1 << axis) for axis in design.facets if not fixed >> axis & 1]
+                tries = np.minimum(rows, max((cells.levels(mask | facet) / count for facet in sampled), default=np.inf))
+            lower, upper = _wilson(mean, half_width, tries)
+        error = np.sqrt(shares @ self._variances)
+        return Means(one_member(codes, count), rows.astype(np.intp), plain, mean, error, lower, upper)
+
+    def _plain_means(self, mask: int) -> Floats:
+        """Every question has the same weight, however often it was repeated."""
+        return self._average(mask, self.design.values[self._row_of_cell] + self._offset_of_cell)
+
+    def _scores(self, mask: int) -> Floats:
+        """Plain means, less what an object gains from being asked other questions than the rest of its group."""
+        design, plain = self.design, self._plain_means(mask)
+        if mask == 0:
+            return plain
+        of_facets = self._effects @ np.append(
+            [not contains(term, mask & design.cells.varying) for term in self.masks], False
+        )
+        group = design.cells.grouping(design.parents[0])[0][one_member(*design.cells.grouping(mask))]
+        gain = self._average(mask, of_facets) - self._average(design.parents[0], of_facets)[group]
+        gain[np.abs(gain) < 1e-12 * design.scale] = 0
+        if design.is_binary:
+            return np.where((plain > 0) & (plain < 1), np.clip(plain - gain, 0, 1), plain)
+        return plain - gain
 
     def standings(self, *, highest_first: bool) -> Standings:
         """Ranks come from the objects' joint posterior, over all the plausible variances."""
@@ -92,7 +121,7 @@ class Scorer:
         best, worst = np.quantile(_ranks(sign * plausible, group), LIMITS, axis=0, method="inverted_cdf")
 
         shrunken = design.centre + self._intercept + self._effects[cell] @ np.append(coarser, False)
-        rank = _competition_ranks(sign * self._average(mask, design.cells.means[:, 0]).round(12), group)
+        rank = _competition_ranks(sign * ((self._scores(mask) - design.centre) / design.scale).round(10), group)
         if design.is_binary:
             shrunken = np.clip(shrunken, 0, 1)
         return Standings(shrunken, rank, np.minimum(best, rank), np.maximum(worst, rank))
@@ -116,7 +145,7 @@ class Scorer:
         finer = [contains(term, mask) and term != mask for term in self.masks]
         half_width = self._half_width(self._error_shares(mask, finer)) * np.sqrt(kept)
         shrunken = self._effects[cell, self.masks.index(mask)] if mask in self.masks else np.zeros(len(cell))
-        return Interactions(cell, self.means(mask).mean, effect, effect - half_width, effect + half_width, shrunken)
+        return Interactions(cell, self._plain_means(mask), effect, effect - half_width, effect + half_width, shrunken)
 
     def _term_for(self, mask: int) -> int:
         """The fitted term with the same levels as `mask`, which may name more factors."""

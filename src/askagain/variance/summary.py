@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from askagain.variance.cells import Floats, axes_of
+from askagain.variance.cells import Floats, axes_of, one_member, sum_by
 from askagain.variance.design import Design, is_nearly_complete
 from askagain.variance.records import Component, DesignSummary, FacetSummary
 from askagain.variance.terms import Model
@@ -35,8 +35,7 @@ def summarise_components(
     )
 
 
-def summarise_design(design: Design, roles: Sequence[str | None]) -> DesignSummary:
-    """`roles` are the facets'."""
+def summarise_design(design: Design) -> DesignSummary:
     cells, object_ = design.cells, design.closure(int(design.has_object))
     complete = is_nearly_complete(cells)
 
@@ -50,29 +49,43 @@ def summarise_design(design: Design, roles: Sequence[str | None]) -> DesignSumma
     facets = tuple(
         FacetSummary(
             design.names[axis],
-            role,
+            design.factors[axis].role,
             _names(design, design.parents[axis]),
             total=levels(design.closure(1 << axis)),
             levels=inside(axis, design.parents[axis]),
             size=1 if object_ >> axis & 1 else inside(axis, design.parents[axis] | object_),
+            labels=design.factors[axis].labels if design.factors[axis].role == "model" else (),
         )
-        for axis, role in zip(design.facets, roles, strict=True)
+        for axis in design.facets
     )
-    questions = cells.levels(design.cell_mask) if design.has_answer else len(cells)
+    counts = np.sort(sum_by(cells.grouping(design.cell_mask)[0], cells.counts) if design.has_answer else cells.counts)
+    questions = len(counts)
     groups = design.parents[0] if design.has_object else 0
     return DesignSummary(
         rows=cells.rows,
+        queries=design.factors[-1].levels if design.has_answer else cells.rows,
         objects=levels(object_),
         objects_nested_in=_names(design, groups),
         facets=facets,
         answer=design.names[-1] if design.has_answer else None,
         cells=questions,
         repeats=round(cells.rows / questions),
+        repeat_range=(int(counts[questions // 20]), int(counts[-1 - questions // 20])),
         replicated=cells.rows > questions,
-        calls_per_question=levels(groups if design.has_answer else object_),
+        calls_per_question=round(levels(groups) + _share_asked_apart(design) * (levels(object_) - levels(groups))),
         binary=design.is_binary,
         in_points=bool(np.abs(design.values).max() <= 1),
     )
+
+
+def _share_asked_apart(design: Design) -> float:
+    """The share of rows whose answers are one object's alone. A study may have prompts of both kinds."""
+    prompts = [design.closure(1 << axis) for axis in design.facets if design.factors[axis].role == "prompt"]
+    if not (design.has_answer and prompts):
+        return float(not design.has_answer)
+    prompt = design.cells.grouping(prompts[0])[0]
+    objects_asked = np.bincount(prompt[one_member(*design.cells.grouping(prompts[0] | design.closure(1)))])
+    return float(design.cells.counts[objects_asked[prompt] == 1].sum() / design.cells.rows)
 
 
 def within_cell_variance(design: Design) -> float | None:
