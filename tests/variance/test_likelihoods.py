@@ -110,14 +110,25 @@ def test_many_independent_shared_levels(variances):
 
 
 @pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize(("name", "tolerance"), [("balanced", 1e-9), ("dense", 0.5)])
-def test_expected_information(name, tolerance, seed):
-    """The dense evaluator averages 64 simulated outcomes: a term with one df has a standard error of 18%."""
-    rows, masks, variances = random_study(seed)
+@pytest.mark.parametrize("name", ["balanced", "dense", "split"])
+def test_expected_information(name, seed):
+    rows, masks, variances = random_study(seed, balanced_axis=name == "split")
     likelihood = assert_matches_textbook(rows, masks, variances, EVALUATORS[name])
     products = list(textbook(rows, masks, variances)[2])
     expected = np.array([[np.sum(a * b.T) for b in products] for a in products])
     found = likelihood.information(variances)
     for pair in [*combinations(range(len(variances)), 2), *enumerate(range(len(variances)))]:
         scale = np.sqrt(expected[pair[0], pair[0]] * expected[pair[1], pair[1]])
-        assert found[pair] == pytest.approx(expected[pair], abs=tolerance * scale + 1e-9)
+        assert found[pair] == pytest.approx(expected[pair], abs=1e-9 * scale + 1e-9)
+
+
+def test_simulated_information_is_close_to_the_exact():
+    """Too many cells for every row to be exact. A row with 500 df and 64 outcomes has a standard error under 1%."""
+    rng = np.random.default_rng(0)
+    index = np.indices((20, 10, 8)).reshape(3, -1).repeat(rng.choice([1, 2], 1600, p=[0.1, 0.9]), axis=1)
+    cells = Cells.from_rows(index, (20, 10, 8), rng.normal(size=index.shape[1])).pooled(7)
+    masks, variances = [1, 2, 4, 3, 5, 7], np.array([1, 0.5, 0, 0.2, 0.1, 0.3, 1])
+    exact = Balanced(cells, masks).information(variances)
+    found = EVALUATORS["patched"](cells, masks).information(variances)
+    assert found[:5] == pytest.approx(exact[:5], rel=1e-6, abs=1e-9)
+    assert found[5:, 5:] == pytest.approx(exact[5:, 5:], rel=0.03)

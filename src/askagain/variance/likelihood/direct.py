@@ -5,9 +5,11 @@ from math import log
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats
+from askagain.variance.cells import Cells, Floats, sum_by
 from askagain.variance.likelihood.interface import Covariance, Evaluation, Inverse
 from askagain.variance.likelihood.matrices import blas_threads, indicators, stacked_levels
+
+_ENTRIES_AT_ONCE = 2_000_000
 
 
 class Direct:
@@ -61,16 +63,41 @@ class Direct:
         return Evaluation(float(criterion), traces, quadratics, average)
 
     def information(self, variances: Floats) -> Floats:
-        """The average information of simulated outcomes, whose expectation is the expected information."""
+        """Exact for the terms with the fewest levels, where simulation would be noisy, and simulated for the rest."""
         project, cells = self._projection(variances), self._cells
-        generator = np.random.default_rng(0)
-        probes = int(np.clip(2e6 // (len(cells) * len(variances)), 4, 64))
+        levels = np.array([*self._level_counts, len(cells)])
+        order = np.argsort(levels, kind="stable")
+        exact = order[levels[order].cumsum() <= max(_ENTRIES_AT_ONCE // len(cells), 40)]
+        is_all = len(exact) == len(levels)
+        information = np.empty((len(levels),) * 2) if is_all else self._simulated_information(project, variances)
+        for term in exact.tolist():
+            information[term] = information[:, term] = self._exact_information(project, term)
+        return information * self._copies
+
+    def _exact_information(self, project: "_Projection", term: int) -> Floats:
+        """One term's row: the squares of Z_l' P Z_k, a few of its levels at a time."""
+        cells, terms = self._cells, len(self._level_counts)
+        codes = self._levels[:, term] if term < terms else np.arange(len(cells))
+        entries = 1.0 if term < terms else 1 / np.sqrt(cells.counts[:, None])
+        levels, width = np.arange(codes.min(), codes.max() + 1), max(_ENTRIES_AT_ONCE // len(cells), 1)
+        row = np.zeros(terms + 1)
+        for start in range(0, len(levels), width):
+            projected = project((codes[:, None] == levels[start : start + width]) * entries)
+            squares = np.square(np.asarray(self._gather @ projected)).sum(axis=1)
+            row += sum_by(np.repeat(np.arange(terms), self._level_counts), squares, terms + 1)
+            row[-1] += np.square(projected).sum(axis=1) @ (1 / cells.counts)
+        return row
+
+    def _simulated_information(self, project: "_Projection", variances: Floats) -> Floats:
+        """The average information of simulated outcomes, whose expectation is the expected information."""
+        cells, generator = self._cells, np.random.default_rng(0)
+        probes = int(np.clip(_ENTRIES_AT_ONCE // (len(cells) * len(variances)), 4, 64))
         effects = generator.standard_normal((sum(self._level_counts), probes))
         effects *= np.repeat(np.sqrt(variances[:-1]), self._level_counts)[:, None]
         noise = generator.standard_normal((len(cells), probes)) * np.sqrt(variances[-1] / cells.counts)[:, None]
         residuals = project(self._spread @ effects + noise)
         parts = np.array_split(residuals, probes if len(cells) > 100_000 else 1, axis=1)
-        return np.asarray(sum(self._moments(project, part)[1] for part in parts) * self._copies / probes)
+        return np.asarray(sum(self._moments(project, part)[1] for part in parts) / probes)
 
     def residuals(self, variances: Floats) -> Floats:
         return self._projection(variances)(self._cells.means)
