@@ -123,12 +123,13 @@ def test_expected_information(name, seed):
 
 
 def test_simulated_information_is_close_to_the_exact():
-    """Too many cells for every row to be exact. A row with 500 df and 64 outcomes has a standard error under 1%."""
+    """Too many cells for every row to be exact. A term with 170 df and 24 outcomes has a standard error of 2.2%."""
     rng = np.random.default_rng(0)
     index = np.indices((20, 10, 8)).reshape(3, -1).repeat(rng.choice([1, 2], 1600, p=[0.1, 0.9]), axis=1)
     cells = Cells.from_rows(index, (20, 10, 8), rng.normal(size=index.shape[1])).pooled(7)
     masks, variances = [1, 2, 4, 3, 5, 7], np.array([1, 0.5, 0, 0.2, 0.1, 0.3, 1])
     exact = Balanced(cells, masks).information(variances)
     found = EVALUATORS["patched"](cells, masks).information(variances)
-    assert found[:5] == pytest.approx(exact[:5], rel=1e-6, abs=1e-9)
-    assert found[5:, 5:] == pytest.approx(exact[5:, 5:], rel=0.03)
+    exact_rows, simulated = [0, 1, 2, 4], np.ix_([3, 5, 6], [3, 5, 6])
+    assert found[exact_rows] == pytest.approx(exact[exact_rows], rel=1e-6, abs=1e-9)
+    assert found[simulated] == pytest.approx(exact[simulated], rel=0.07)

@@ -67,7 +67,7 @@ class Direct:
         project, cells = self._projection(variances), self._cells
         levels = np.array([*self._level_counts, len(cells)])
         order = np.argsort(levels, kind="stable")
-        exact = order[levels[order].cumsum() <= max(_ENTRIES_AT_ONCE // len(cells), 40)]
+        exact = order[levels[order].cumsum() <= max(_ENTRIES_AT_ONCE // (4 * len(cells)), 40)]
         is_all = len(exact) == len(levels)
         information = np.empty((len(levels),) * 2) if is_all else self._simulated_information(project, variances)
         for term in exact.tolist():
@@ -91,7 +91,7 @@ class Direct:
     def _simulated_information(self, project: "_Projection", variances: Floats) -> Floats:
         """The average information of simulated outcomes, whose expectation is the expected information."""
         cells, generator = self._cells, np.random.default_rng(0)
-        probes = int(np.clip(_ENTRIES_AT_ONCE // (len(cells) * len(variances)), 4, 64))
+        probes = int(np.clip(_ENTRIES_AT_ONCE // (len(cells) * len(variances)), 4, 24))
         effects = generator.standard_normal((sum(self._level_counts), probes))
         effects *= np.repeat(np.sqrt(variances[:-1]), self._level_counts)[:, None]
         noise = generator.standard_normal((len(cells), probes)) * np.sqrt(variances[-1] / cells.counts)[:, None]
