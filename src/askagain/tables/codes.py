@@ -47,9 +47,12 @@ def combine(columns: Iterable[Indices]) -> Indices:
 
 
 def are_distinct(keys: Indices) -> bool:
-    if count(keys) > 8 * len(keys):
+    bound = count(keys)
+    if bound > 8 * len(keys):
         return len(np.unique(keys)) == len(keys)
-    return bool(np.bincount(keys).max() == 1)
+    present = np.zeros(bound, np.bool_)
+    present[keys] = True
+    return int(np.count_nonzero(present)) == len(keys)
 
 
 def joint_keys(columns: Sequence[tuple[Indices, int]]) -> Indices:

@@ -61,6 +61,8 @@ def read_labels(table: Table, column: int, rows: Indices, role: str | None, note
             more = f", and so on for {len(merged) - 1:,} more" if len(merged) > 1 else ""
             notes.append(f"In {table.names[column]}, {quoted(other)} was read as {quoted(shown)}{more}.")
     levels = sorted(set(spellings))
+    if levels == spellings:
+        return Labels(table.names[column], role, codes, tuple(levels))
     code_of = {level: code for code, level in enumerate(levels)}
     recode = np.array([code_of[spelling] for spelling in spellings], np.intp)
     return Labels(table.names[column], role, recode.take(codes), tuple(levels))

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -104,12 +105,14 @@ class PandasTable(Table):
     def __init__(self, frame: Any) -> None:
         if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
             frame = frame.reset_index(levels)
-        self._frame, self._keys = frame, frame.columns.tolist()
-        super().__init__(self._keys, len(frame))
+        super().__init__(frame.columns.tolist(), len(frame))
+        self._unseen = frame.items()
+        self._seen: list[Any] = []
 
     def _series(self, column: int) -> Any:
-        key = self._keys[column]
-        return self._frame[key] if self._keys.count(key) == 1 else self._frame.iloc[:, column]
+        # Going through the columns in order costs less than looking each one up by name.
+        self._seen += [series for _, series in islice(self._unseen, max(column + 1 - len(self._seen), 0))]
+        return self._seen[column]
 
     def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
         series = self._series(column)
@@ -124,9 +127,9 @@ class PandasTable(Table):
         if isinstance(values, pandas.arrays.ArrowStringArray):  # saves a third, which is pandas' wrapping
             chunks = values.__arrow_array__()
             strings = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-            encoded = strings.dictionary_encode(null_encoding="encode")
+            encoded = (strings.fill_null("") if strings.null_count else strings).dictionary_encode()
             codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, self.height).astype(np.intp)
-            return Cells(codes, [text or "" for text in encoded.dictionary.to_pylist()])
+            return Cells(codes, encoded.dictionary.to_pylist())
         if isinstance(values, np.ndarray) and values.dtype.kind == "i" and (cells := _counted_cells(values)):
             return cells
         array = series.array

@@ -88,7 +88,7 @@ def read_design(
             "Name the ones that matter with --facets."
         )
     standardised, centre, scale = _standardise(values)
-    codes = np.array([factor.codes for factor in factors])
+    codes = np.concatenate([factor.codes for factor in factors]).reshape(len(factors), -1)
     rows = Cells.from_rows(codes, tuple(factor.levels for factor in factors), standardised)
     everything = (1 << len(factors)) - 1
     labelled = rows.pooled(everything)

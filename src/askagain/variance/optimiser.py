@@ -92,9 +92,8 @@ def _bounded_newton(curvature: Floats, gradient: Floats, point: Floats, lower: F
         chosen = free.nonzero()[0]
         above = np.zeros(len(point))
         above[chosen] = np.linalg.solve(matrix.take(chosen, 0).take(chosen, 1), pull.take(chosen))
-        slack = matrix @ above - pull
-        slack[chosen] = above[chosen]
-        wrong = (slack < -1e-10).nonzero()[0]
+        # A free variance must not be negative, and a held one must not be pulled upwards.
+        wrong = (np.where(free, above, matrix @ above - pull) < -1e-10).nonzero()[0]
         if not len(wrong):
             break
         # Swapping one at a time is slower, but cannot cycle.

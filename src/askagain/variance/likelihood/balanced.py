@@ -19,7 +19,6 @@ from askagain.variance.likelihood.anova import (
     weigh_strata,
 )
 from askagain.variance.likelihood.interface import Evaluation
-from askagain.variance.likelihood.matrices import agreement
 
 
 def balanced_cost(cells: Cells, terms: int) -> float:
@@ -50,7 +49,7 @@ class Balanced:
         self._squares = sums_of_squares(effects)[1:]
         in_each_stratum = np.where(strata.members.T[:, 1:, None], where[:, None, :], -1)
         self._effects = effects[tuple(in_each_stratum)]  # (strata, irregular)
-        self._agreement = agreement(where).astype(np.intp)
+        self._agreement = (where.T[:, None] == where.T) @ (1 << np.arange(len(shape)))
         unusual = counts[self._irregular]
         self._precision = unusual * usual / (usual - unusual)  # of the extra variance, at residual 1
         self._observed = int(np.count_nonzero(unusual))
@@ -63,7 +62,7 @@ class Balanced:
     def _correction(self, variances: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Inverse expected mean squares, Woodbury's core and its inverse, and each cell's shift."""
         weights = 1 / (self._expected @ variances)
-        core = (weights @ self._projection)[self._agreement]
+        core = (weights @ self._projection).take(self._agreement)
         core.flat[:: len(core) + 1] += self._precision / variances[-1]
         inverse = np.asarray(np.linalg.inv(core), np.float64)
         return weights, core, inverse, inverse @ (weights @ self._effects)
