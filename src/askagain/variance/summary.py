@@ -8,12 +8,13 @@ from askagain.variance.cells import Floats, axes_of, one_member, sum_by
 from askagain.variance.design import Design, is_nearly_complete
 from askagain.variance.records import Component, DesignSummary, FacetSummary
 from askagain.variance.terms import Model
+from askagain.variance.uncertainty import shares_of
 
 
 def summarise_components(
     design: Design, model: Model, variances: Floats, intervals: Sequence[Floats] | None
 ) -> tuple[Component, ...]:
-    shares = variances / (sum(variances.tolist()) or 1.0)
+    shares = shares_of(variances)
     bounds = [[None] * 4] * len(variances) if intervals is None else np.array(intervals).T.tolist()
     return tuple(
         Component(

@@ -103,12 +103,12 @@ def limits(estimates: Floats, draws: Floats) -> tuple[Floats, Floats]:
     return np.minimum(lower, estimates), np.maximum(upper, estimates)
 
 
-def _shares_of(variances: Floats) -> Floats:
+def shares_of(variances: Floats) -> Floats:
     return ratio(variances, variances.sum(axis=-1, keepdims=True))
 
 
 def _share_limits(estimates: Floats, draws: Floats) -> tuple[Floats, Floats]:
-    return limits(_shares_of(estimates), _shares_of(draws))
+    return limits(shares_of(estimates), shares_of(draws))
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:
