@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError, choices
+from askagain.grouping import renumber
 from askagain.tables import Labels, ScoredTable
 from askagain.tables.labels import fold
-from askagain.variance.cells import renumber, sum_by
+from askagain.variance.cells import sum_by
 
 
 @dataclass(frozen=True)

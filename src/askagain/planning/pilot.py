@@ -41,7 +41,6 @@ class Component:
     averaged_over: tuple[frozenset[str], ...]
     of_object: bool  # it differs from object to object, and so can change their order
     of_score: bool  # it moves a score; the components of a contrast do not
-    repeatable: bool  # asking the same question again would leave it as it was
 
 
 @dataclass(frozen=True)
@@ -147,8 +146,7 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
             is_residual = entry["term"] == RESIDUAL
             sets = (*(frozenset(names - given) for names in members), *[everything] * is_residual)
             of_object = is_residual or any(object_ in names for names in members)
-            repeatable = not any(REPEAT in names for names in sets)
-            components.append(Component(entry["term"], sets, of_object, True, repeatable))
+            components.append(Component(entry["term"], sets, of_object, True))
         return components, *_estimates_and_draws(fit, generator)
 
     components, variances, notes = read(stored)
@@ -255,7 +253,7 @@ def _from_typed(
         else:
             over = frozenset(names) if _CELL in members else members - given
         of_object = bool(members & {object_, RESIDUAL, _CELL})
-        components.append(Component(entry["term"], (over,), of_object, True, REPEAT not in over))
+        components.append(Component(entry["term"], (over,), of_object, True))
     variances = np.array([[_variance(entry) for entry in entries]])
     pilot = Pilot(
         object=object_,

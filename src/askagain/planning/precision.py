@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from askagain.planning.pilot import Pilot
 from askagain.variance.cells import Floats
-from askagain.variance.uncertainty import ratio
+from askagain.variance.uncertainty import NORMAL_LIMIT, ratio
 
 Kind = Literal["relative", "absolute"]
 Flags = NDArray[np.bool]
-NORMAL_LIMIT = 1.959963984540054
 
 
 class Averaging:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from askagain.grouping import renumber
+
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
@@ -28,12 +30,7 @@ def group_hashes(hashes: NDArray[np.uint64]) -> tuple[Indices, Indices]:
 
 def densify(keys: Indices) -> Indices:
     """Renumber non-negative keys as 0..n-1, keeping their order."""
-    bound = count(keys)
-    if bound > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
-    present = np.zeros(bound, np.bool_)
-    present[keys] = True
-    return (np.cumsum(present, dtype=np.intp) - 1)[keys]
+    return renumber(keys, count(keys))[0]
 
 
 def count(codes: Indices) -> int:
@@ -72,12 +69,3 @@ def joint_keys(columns: Sequence[tuple[Indices, int]]) -> Indices:
 def first_with_code(codes: Indices) -> Indices:
     """For each position, the first position that has the same dense code."""
     return np.unique(codes, return_index=True)[1][codes]
-
-
-def occurrence(codes: Indices) -> Indices:
-    """For each position, how many earlier positions have the same code."""
-    order = np.argsort(codes, kind="stable")
-    ordered = codes[order]
-    earlier = np.empty_like(codes)
-    earlier[order] = np.arange(len(codes)) - np.searchsorted(ordered, ordered)
-    return earlier

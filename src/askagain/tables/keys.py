@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError
+from askagain.grouping import rank_within
 from askagain.tables.codes import (
     Indices,
     Mask,
@@ -15,7 +16,6 @@ from askagain.tables.codes import (
     densify,
     first_with_code,
     joint_keys,
-    occurrence,
 )
 from askagain.tables.columns import Columns
 from askagain.tables.labels import Labels, quoted, read_labels
@@ -128,5 +128,5 @@ def answers_by_cell(kept: KeptRows, chosen: Selection, object: int, asked: Indic
     cell = chosen.facets + [column for column in chosen.other_facets if roles[column] != roles[object]]
     if chosen.occasions:
         return kept.key(cell + chosen.occasions)
-    turn = occurrence(KeptRows(kept.table, kept.columns, asked).key([object, *cell]))
+    turn = rank_within(KeptRows(kept.table, kept.columns, asked).key([object, *cell]))
     return combine([kept.key(cell), turn[np.searchsorted(asked, kept.rows)]])

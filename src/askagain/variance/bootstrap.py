@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from askagain.errors import AskAgainError
-from askagain.variance.cells import Cells, Floats, Ints, one_member
+from askagain.grouping import one_member
+from askagain.variance.cells import Cells, Floats, Ints
 from askagain.variance.design import Design
 from askagain.variance.fit import Fit, fit_variances
 from askagain.variance.uncertainty import Replicates

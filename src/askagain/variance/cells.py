@@ -11,6 +11,8 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
+from askagain.grouping import one_member, renumber
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
@@ -22,36 +24,6 @@ def axes_of(mask: int) -> tuple[int, ...]:
 
 def contains(outer: int, inner: int) -> bool:
     return outer & inner == inner
-
-
-def renumber(keys: Ints, bound: int) -> tuple[Ints, int]:
-    """Keys below `bound` as dense codes in the same order, and how many there are."""
-    if bound > 8 * len(keys) + 1024:
-        distinct, codes = np.unique(keys, return_inverse=True)
-        return codes, len(distinct)
-    ranks = np.zeros(bound, dtype=np.intp)
-    ranks[keys] = 1
-    seen = ranks.nonzero()[0]
-    if len(seen) == bound:
-        return keys, bound
-    ranks[seen] = np.arange(len(seen))
-    return ranks.take(keys), len(seen)
-
-
-def one_member(codes: Ints, count: int) -> Ints:
-    """For each code, the position of one element that has it."""
-    member = np.empty(count, dtype=np.intp)
-    member[codes] = np.arange(len(codes))
-    return member
-
-
-def rank_within(groups: Ints) -> Ints:
-    """Each element's position among the elements of its own group."""
-    order = np.argsort(groups, kind="stable")
-    sizes = np.bincount(groups)
-    ranks = np.empty(len(groups), dtype=np.intp)
-    ranks[order] = np.arange(len(groups)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return ranks
 
 
 def sum_by(codes: Ints, values: Floats, count: int = 0) -> Floats:

@@ -8,7 +8,8 @@ from math import prod, sqrt
 import numpy as np
 
 from askagain.errors import AskAgainError
-from askagain.variance.cells import Cells, Floats, Ints, axes_of, one_member, rank_within
+from askagain.grouping import one_member, rank_within
+from askagain.variance.cells import Cells, Floats, Ints, axes_of
 from askagain.variance.records import LISTED_ROLES
 
 MOST_FACTORS = 8  # the object and seven facets: 255 terms

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, Ints, one_member, renumber, sum_by
+from askagain.grouping import one_member, renumber
+from askagain.variance.cells import Cells, Floats, Ints, sum_by
 
 # Given a term's levels, cell weights and a function of a level's totals: its sum over the levels.
 Total = Callable[[int, Sequence[Floats], Callable[..., Floats]], Floats]

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from askagain.variance.cells import Floats, Ints, contains, one_member, sum_by
+from askagain.grouping import one_member
+from askagain.variance.cells import Floats, Ints, contains, sum_by
 from askagain.variance.design import Design
 from askagain.variance.fit import Fit
-from askagain.variance.uncertainty import LIMITS, ratio
-
-_NORMAL_LIMIT = 1.959963984540054
+from askagain.variance.uncertainty import LIMITS, NORMAL_LIMIT, ratio
 
 
 @dataclass(frozen=True)
@@ -200,7 +199,7 @@ class Scorer:
         # Levels with the same shares, which is most of them, need the work only once.
         distinct, which = np.unique(shares.round(12), axis=0, return_inverse=True)
         squares = np.square(self._generator().standard_normal(len(draws)))
-        squares *= _NORMAL_LIMIT**2 / np.quantile(squares, 0.95)
+        squares *= NORMAL_LIMIT**2 / np.quantile(squares, 0.95)
         parts = np.array_split(distinct, len(distinct) // 500 + 1)
         widths = np.concatenate([np.quantile(part @ draws.T * squares, 0.95, axis=1) for part in parts])
         return np.asarray(np.sqrt(widths)[which.ravel()])
@@ -239,7 +238,7 @@ def _wilson(rate: Floats, half_width: Floats, rows: Floats) -> tuple[Floats, Flo
     A rate near 0 or 1 varies less than the average brand's does, and a rate of 0 is still uncertain.
     """
     spread = float(np.mean(rate * (1 - rate)))
-    width = np.maximum(ratio(half_width**2, np.array(spread)), _NORMAL_LIMIT**2 / rows)  # z^2 / n
+    width = np.maximum(ratio(half_width**2, np.array(spread)), NORMAL_LIMIT**2 / rows)  # z^2 / n
     middle, reach = rate + width / 2, np.sqrt(width * rate * (1 - rate) + width**2 / 4)
     return np.clip((middle - reach) / (1 + width), 0, rate), np.clip((middle + reach) / (1 + width), rate, 1)
 

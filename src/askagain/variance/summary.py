@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from askagain.variance.cells import Floats, axes_of, one_member, sum_by
+from askagain.grouping import one_member
+from askagain.variance.cells import Floats, axes_of, sum_by
 from askagain.variance.design import Design, is_nearly_complete
 from askagain.variance.records import Component, DesignSummary, FacetSummary
 from askagain.variance.terms import Model

@@ -9,6 +9,7 @@ import numpy as np
 from askagain.variance.cells import Floats
 
 LIMITS = (0.025, 0.975)
+NORMAL_LIMIT = 1.959963984540054  # the standard normal's upper one
 # A jackknife over two or three levels is given this many degrees of freedom: with 1, intervals span
 # orders of magnitude more than coverage needs.
 _LEAST_JACKKNIFE_DF = 3

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, Ints, one_member, rank_within, renumber, sum_by
+from askagain.grouping import one_member, rank_within, renumber
+from askagain.variance.cells import Cells, Floats, Ints, sum_by
 from askagain.variance.likelihood.layout import Layout
 from askagain.variance.likelihood.matrices import (
     indicators,

@@ -8,7 +8,8 @@ from operator import or_
 import numpy as np
 
 from askagain.errors import AskAgainError
-from askagain.variance.cells import Cells, Floats, axes_of, one_member
+from askagain.grouping import one_member
+from askagain.variance.cells import Cells, Floats, axes_of
 from askagain.variance.likelihood.balanced import Balanced, balanced_cost
 from askagain.variance.likelihood.blocks import Blocks
 from askagain.variance.likelihood.dense import Dense, dense_cost

@@ -11,7 +11,8 @@ from operator import and_, or_
 
 import numpy as np
 
-from askagain.variance.cells import Cells, axes_of, contains, one_member
+from askagain.grouping import one_member
+from askagain.variance.cells import Cells, axes_of, contains
 
 # In floating-point operations: NumPy moves one array element in the time BLAS does this many.
 ELEMENT_COST = 40.0

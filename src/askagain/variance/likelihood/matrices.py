@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from askagain.variance.cells import Cells, Floats, Ints, rank_within, renumber
+from askagain.grouping import rank_within, renumber
+from askagain.variance.cells import Cells, Floats, Ints
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

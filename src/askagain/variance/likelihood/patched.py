@@ -11,7 +11,8 @@ from math import log, prod
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, Ints, axes_of, rank_within, renumber, sum_by
+from askagain.grouping import rank_within, renumber
+from askagain.variance.cells import Cells, Floats, Ints, axes_of, sum_by
 from askagain.variance.likelihood.anova import expected_mean_squares, strata_of, weigh_strata
 from askagain.variance.likelihood.layout import ELEMENT_COST, MOST_STORED
 from askagain.variance.likelihood.matrices import agreement, similar_sizes
