@@ -67,6 +67,10 @@ class Table(ABC):
         """The column, with NaN for missing, if it is stored as numbers or booleans and not as text."""
 
     @abstractmethod
+    def values(self, column: int, rows: Indices) -> pl.Series | list[Any]:
+        """The cells on these rows as they are stored, for lists and objects, which are slow to spell as text."""
+
+    @abstractmethod
     def _read_cells(self, column: int) -> Cells: ...
 
 
@@ -80,6 +84,9 @@ class PolarsTable(Table):
         if not (series.dtype.is_numeric() or series.dtype == pl.Boolean):
             return None
         return (series if series.dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
+
+    def values(self, column: int, rows: Indices) -> pl.Series:
+        return self._frame.to_series(column).gather(rows)
 
     def _read_cells(self, column: int) -> Cells:
         series = self._frame.to_series(column)
@@ -121,6 +128,10 @@ class PandasTable(Table):
         plain = isinstance(series.dtype, np.dtype)
         return np.asarray(series.values if plain else series.to_numpy(np.float64, na_value=np.nan), np.float64)
 
+    def values(self, column: int, rows: Indices) -> list[Any]:
+        array = self._series(column).array.take(rows)
+        return list(np.where(array.isna(), None, array.to_numpy(dtype=object)))
+
     def _read_cells(self, column: int) -> Cells:
         pandas, series = sys.modules["pandas"], self._series(column)
         values = series.values
@@ -160,6 +171,9 @@ class ListTable(Table):
             return np.array(values, dtype=np.float64)
         except OverflowError:  # read as text, where the message names the row
             return None
+
+    def values(self, column: int, rows: Indices) -> list[Any]:
+        return list(map(self._columns[column].__getitem__, rows.tolist()))
 
     def _read_cells(self, column: int) -> Cells:
         return cells_of(self._columns[column])

@@ -1,0 +1,227 @@
+"""The sources that each answer cites, from lists, objects or text."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from askagain.tables.codes import Indices, group_hashes
+from askagain.tables.labels import quoted
+from askagain.tables.numbers import MISSING
+from askagain.tables.table import Table, cell_text
+from askagain.tables.urls import REDIRECT, Link, NoSource, has_known_suffix, read_link
+
+_URL_FIELDS = ("url", "uri", "link", "href")
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_UNESCAPED = r""""[^"\\]*"|'[^'\\]*'"""
+_CODE = re.compile(r"""^\s*(?:(?:[\w.]*\(|[\[{])\s*(?:(?:null|None|nan),?\s*)*)+["'{\]]\s*(?:[^(]|$)""")
+_TOKEN = re.compile(rf"""{_QUOTED}|["'].*|dtype=[^)]*|[\w.]*\(|[\[\]{{}}):]|[^\s,:\[\]{{}}()]+""", re.DOTALL)
+_MARKDOWN = re.compile(r"""\[(?:[^\[\]]|\[[^\[\]]*\])*\]\(| "[^"]*"\)""")  # all of a link but its target
+_WORD = r"[^\s,;|](?:\S*[^\s,;|])?"
+_ONE_URL = re.compile(r"(?i:https?)://[^\s,;|]+(?:/(?!.*[\s,;|]https?://).*)?")
+_REDIRECT = re.compile(REDIRECT)
+
+_Found = list[Link | str]  # links, and the items that are none
+
+
+@dataclass(frozen=True)
+class Citations:
+    """Citation i is on the position[i]th of the rows read. Pages and domains are sorted, and all of them occur."""
+
+    position: Indices
+    page: Indices  # -1 for a bare domain
+    domain: Indices
+    pages: list[str]
+    domains: list[str]
+
+
+def read_citations(table: Table, columns: Sequence[int], rows: Indices, notes: list[str]) -> Citations:
+    """Every citation on these rows, repeats included, in the order written."""
+    items = _items([table.values(column, rows) for column in columns])
+    codes, examples = group_hashes(items.select("item", "listed").hash_rows().to_numpy())
+    distinct, read = items[examples], cache(read_link)
+    pairs = zip(distinct["item"].to_list(), distinct["listed"].to_list(), strict=True)
+    lists = [_in_item(item, read) if listed else _in_text(item, read) for item, listed in pairs]
+    found = list(chain.from_iterable(lists))
+    lengths = np.fromiter(map(len, lists), np.intp, len(lists))
+    counts = lengths[codes]
+    at = np.repeat(lengths.cumsum()[codes] - counts.cumsum(), counts) + np.arange(counts.sum())
+    position = np.repeat(items["cell"].to_numpy() // len(columns), counts).astype(np.intp)
+    page, pages = _coded([None if isinstance(link, str) else link[0] for link in found])
+    domain, domains = _coded([None if isinstance(link, str) else link[1] for link in found])
+    kept = domain[at] >= 0
+    if not kept.all():
+        name = table.names[columns[0]] + (f" to {table.names[columns[-1]]}" if len(columns) > 1 else "")
+        notes += _notes(name, [str(found[index]) for index in at[~kept].tolist()], read, bool(domains))
+    return Citations(position[kept], page[at[kept]], domain[at[kept]], pages, domains)
+
+
+def _coded(keys: list[str | None]) -> tuple[Indices, list[str]]:
+    series = pl.Series(keys, dtype=pl.String)
+    codes = series.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
+    return codes, series.drop_nulls().unique().sort().to_list()
+
+
+def _notes(name: str, left_out: list[str], read: Callable[[str], Link | NoSource], any_kept: bool) -> list[str]:
+    notes = []
+    for reason, what in (
+        (NoSource.NOT_A_LINK, "no URL or domain"),
+        (NoSource.PROVIDER, "a provider's search page, thumbnail or redirect in place of a source"),
+    ):
+        if items := [item for item in left_out if read(item) is reason]:
+            example = quoted(re.sub(r"[^\s/]*:[^\s/]*@", "", items[0]))  # never show a password
+            if reason is NoSource.NOT_A_LINK and len(items) == len(left_out) and not any_kept:
+                return [f"No citations were read: {name} holds no URL or domain, but values such as {example}."]
+            counted = f"{len(items):,} item{'s' * (len(items) > 1)}"
+            notes.append(f"In {name}, left out {counted} with {what}, such as {example}.")
+    return notes
+
+
+def _items(columns: list[pl.Series | list[Any]]) -> pl.DataFrame:
+    """The members of lists, which are `listed`, and the words of plain text, in the order of their cells."""
+    item, texts, parts = pl.col("item"), [], []
+    for at, values in enumerate(columns):
+        cell = np.arange(len(values)) * len(columns) + at
+        if isinstance(values, pl.Series) and isinstance(values.dtype, pl.List | pl.Array):
+            members = pl.DataFrame({"cell": cell, "item": values}).explode("item").drop_nulls()
+            parts.append(_listed(members["cell"].to_numpy(), members["item"]))
+        elif isinstance(values, pl.Series) and values.dtype == pl.String:
+            texts.append(pl.DataFrame({"cell": cell, "item": values}))
+        else:
+            values = values.to_list() if isinstance(values, pl.Series) else values
+            texts.append(_frame(cell, [value if isinstance(value, str) else None for value in values]))
+            parts.append(_listed(cell, [None if isinstance(value, str) else value for value in values]))
+    if texts:
+        flat = item.str.contains(rf"^\[(?:(?:{_UNESCAPED})[,\s]*)*\]$")
+        text = pl.concat(texts).drop_nulls().with_columns(flat=flat, code=item.str.contains(_CODE.pattern))
+        members = text.filter("flat").select("cell", item.str.extract_all(_UNESCAPED)).explode("item")
+        parts.append(members.select("cell", item.str.strip_chars("'\""), listed=True))
+        parts.append(text.filter("code", flat=False).select("cell", "item", listed=True))
+        # Words recur where whole cells do not, so this leaves little for Python to split.
+        words = item.str.replace_all(_MARKDOWN.pattern, " ").str.replace_all(r"(?i)[,;|]https://", " https://")
+        plain = text.filter(flat=False, code=False).select("cell", words.str.extract_all(_WORD), listed=False)
+        parts.append(plain.explode("item"))
+    return pl.concat(parts).drop_nulls().sort("cell", maintain_order=True)
+
+
+def _frame(cell: Indices, items: Sequence[str | None]) -> pl.DataFrame:
+    try:
+        return pl.DataFrame({"cell": cell, "item": pl.Series(items, dtype=pl.String)})
+    except UnicodeEncodeError:  # JSON can hold half an emoji
+        return _frame(cell, [item and item.encode(errors="replace").decode() for item in items])
+
+
+def _listed(cell: Indices, values: pl.Series | list[Any]) -> pl.DataFrame:
+    if isinstance(values, pl.Series) and isinstance(values.dtype, pl.Struct):
+        urls = next((values.struct.field(name) for name in _URL_FIELDS if name in values.struct.fields), None)
+        if urls is not None and urls.dtype == pl.String:
+            unclear = urls.fill_null("").str.contains(f"^$|{REDIRECT}").arg_true()
+            values = urls.scatter(unclear, [" ".join(_members(value)) for value in values[unclear].to_list()])
+    if isinstance(values, pl.Series) and values.dtype == pl.String:
+        return pl.DataFrame({"cell": cell, "item": values}).with_columns(listed=True)
+    lists = [_members(value) for value in (values.to_list() if isinstance(values, pl.Series) else values)]
+    cell = np.repeat(cell, np.fromiter(map(len, lists), np.intp, len(lists)))
+    return _frame(cell, list(chain.from_iterable(lists))).with_columns(listed=True)
+
+
+def _members(value: Any, depth: int = 8) -> list[str]:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not isinstance(value, list | tuple | set | dict):
+        return [] if value is None else [cell_text(value)]
+    if not depth:
+        return ["lists nested too deeply"]
+    if not isinstance(value, dict):
+        return [text for part in value for text in ((part,) if type(part) is str else _members(part, depth - 1))]
+    fields = {str(name).lower(): field for name, field in value.items() if isinstance(field, str) and field}
+    if url := next(filter(None, map(fields.get, _URL_FIELDS)), None):
+        if not _REDIRECT.search(url):
+            return [url]
+        named = filter(None, [url, fields.get("title"), fields.get("domain")])
+        return [next((text for text in named if not isinstance(read_link(text), NoSource)), url)]
+    if "domain" in fields:
+        return [fields["domain"]]
+    # Gemini and OpenAI wrap the object in another, which names its kind.
+    inner = [text for part in value.values() if isinstance(part, dict) for text in _members(part, depth - 1)]
+    return inner or ["an object without a URL"] * any(part is not None for part in value.values())
+
+
+def _parsed(code: str) -> Any:
+    """JSON, or what Python and NumPy print, as far as it goes. literal_eval would join NumPy's strings into one."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(code)
+    stack: list[list[Any]] = [[]]
+    for token in _TOKEN.findall(code):
+        if token[0] in "'\"":
+            stack[-1].append(_unquoted(token))
+        elif token[-1] in "[{(":
+            stack.append([])
+        elif token in "]})" and len(stack) > 1:
+            done = stack.pop()
+            pairs = {str(done[at - 1]): done[at + 1] for at in range(1, len(done) - 1) if done[at] == ":"}
+            stack[-1].append(pairs or done)
+        elif not token.startswith("dtype="):
+            stack[-1].append(None if token.lower() in MISSING else token)
+    return stack
+
+
+def _unquoted(token: str) -> str:
+    if token[-1] != token[0]:  # the cell was cut short, and half a URL is another page
+        return "a list cut short"
+    if "\\" in token:
+        with suppress(ValueError):
+            return str(json.loads('"' + token[1:-1].replace("\\'", "'").replace("\\x", "\\u00") + '"'))
+    return token[1:-1]
+
+
+def _in_item(item: str, read: Callable[[str], Link | NoSource]) -> _Found:
+    """A list has already said where its URLs end, so they may hold spaces and commas."""
+    if _ONE_URL.fullmatch(item):
+        return [item if isinstance(link := read(item), NoSource) else link]
+    if _CODE.match(item) and (members := _members(_parsed(item))) != [item]:
+        return [link for member in members for link in _in_item(member, read)]
+    found = _in_text(item, read)
+    if any(isinstance(link, str) for link in found) and len(found) > 1:  # a title, which may name a domain
+        return [link for link in found if not isinstance(link, str) and link[0]] or [item]
+    return found
+
+
+def _in_text(text: str, read: Callable[[str], Link | NoSource]) -> _Found:
+    found: _Found = []
+    for word in _MARKDOWN.sub(" ", text).split():
+        for piece in map(_trimmed, _pieces(word)):
+            if not isinstance(link := read(piece), NoSource):
+                found.append(link)
+            elif piece.lower() not in MISSING and word.lower() not in MISSING:
+                found.append(piece)
+    return found
+
+
+def _pieces(word: str) -> list[str]:
+    """Within a path or a query, a comma, semicolon or pipe separates only if another link follows."""
+    first, *rest = re.split(r"([,;|]+)", word)
+    pieces = [first]
+    for mark, part in zip(rest[::2], rest[1::2], strict=True):
+        last, start = pieces[-1], part.lstrip("'\"<([").lower()
+        ended = not part or not re.search(r"\.[^/]*[/?#]|//[^/]*:\D", last) or re.match(r"https?://|www\.", start)
+        if ended or (not re.search("//.*[?#]", last) and has_known_suffix(start.partition("/")[0].rstrip("])"))):
+            pieces.append(part)
+        else:
+            pieces[-1] += mark + part
+    return pieces
+
+
+def _trimmed(piece: str) -> str:
+    """Without the quotes and brackets around it. A URL keeps those that it opens itself."""
+    marks = '"<>*`\u200b\ufeff' + "'" * piece.startswith("'")
+    piece = piece.lstrip(marks + "([{").rstrip(marks + ".")
+    while (opening := {")": "(", "]": "[", "}": "{"}.get(piece[-1:])) and piece.count(opening) < piece.count(piece[-1]):
+        piece = piece[:-1].rstrip(marks + ".")
+    return piece
