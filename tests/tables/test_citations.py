@@ -94,11 +94,17 @@ def test_a_provider_is_no_source(text):
         f"[{A}, {B}]",
         f'"{A}","{B}"',
         "a.com/x,b.org/y",
+        f"{A}?utm_source=chatgpt.com,www.b.org/y",
+        f"https://ann:se,cr;et@a.com/x,{B}",
+        f'["Best" tools]({A}) [More]({B})',
         f"{A}; NA ;{B}",
         f"array(['{A}',\n '{B}'], dtype='<U15')",
         f"[np.str_('{A}'), None, np.str_('{B}')]",
         f"[None, '{A}', '{B}', 'https://c.com/cut-sho",
         f"[{{'url': '{A}', 'n': 1}}\n {{'title': 'it\\'s \"c.com\"', 'url': '{B}'}}]",
+        json.dumps([{"url": A, "icon": {"url": "https://c.com/i.png"}}, {"url": B}]),
+        json.dumps([{"url": A}, {"url": B}], separators=(",", ":")),
+        repr([{"url": A, "snippet": '"url": "https://c.com"'}, {"link": B}]),
         json.dumps([A, B]).replace("/", "\\/"),
         [{"URL": A, "snippet": "see https://c.com"}, {"url": None, "href": B, "domain": "c.com"}],
         [{"web": {"uri": A}}, {"type": "url_citation", "url_citation": {"url": B}}],
@@ -107,6 +113,11 @@ def test_a_provider_is_no_source(text):
 )
 def test_a_cell_is_split_into_its_links(cell):
     assert read(table_of(cell))[0] == [(0, A, "a.com"), (0, B, "b.org")]
+
+
+@pytest.mark.parametrize("cell", ["a.com,b.org", "a.com;b.org|", "[a.com, b.org]", "{a.com,b.org}", ["a.com, b.org"]])
+def test_bare_domains_have_no_page(cell):
+    assert read(table_of(cell)) == ([(0, None, "a.com"), (0, None, "b.org")], [])
 
 
 def test_a_member_of_a_list_is_not_split():
@@ -127,7 +138,9 @@ def test_columns_are_joined_on_the_chosen_rows_and_repeats_count():
     assert read(table, (0, 1, 2), [2, 0]) == (expected, [])
 
 
-@pytest.mark.parametrize("store", [table_of, lambda cell: PolarsTable(pl.DataFrame({"sources": [cell]}))])
+@pytest.mark.parametrize(
+    "store", [table_of, lambda cell: table_of(repr(cell)), lambda cell: PolarsTable(pl.DataFrame({"sources": [cell]}))]
+)
 def test_an_object_names_the_source_behind_a_redirect(store):
     cell = [
         {"uri": GEMINI, "title": "a.com", "domain": None},

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -22,12 +22,19 @@ _URL_FIELDS = ("url", "uri", "link", "href")
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _UNESCAPED = r""""[^"\\]*"|'[^'\\]*'"""
 _CODE = re.compile(r"""^\s*(?:(?:[\w.]*\(|[\[{])\s*(?:(?:null|None|nan),?\s*)*)+["'{\]]\s*(?:[^(]|$)""")
-_TOKEN = re.compile(rf"""{_QUOTED}|["'].*|dtype=[^)]*|[\w.]*\(|[\[\]{{}}):]|[^\s,:\[\]{{}}()]+""", re.DOTALL)
+_TOKEN = re.compile(rf"""(?s){_QUOTED}|["'].*|dtype=[^)]*|[\w.]*\(|[\[\]{{}}):]|(?:://|[^\s,:\[\]{{}}()])+""")
 _MARKDOWN = re.compile(r"""\[(?:[^\[\]]|\[[^\[\]]*\])*\]\(| "[^"]*"\)""")  # all of a link but its target
-_WORD = r"[^\s,;|](?:\S*[^\s,;|])?"
-_ONE_URL = re.compile(r"(?i:https?)://[^\s,;|]+(?:/(?!.*[\s,;|]https?://).*)?")
-_REDIRECT = re.compile(REDIRECT)
+_JOINTS = {"\n": " ", "\r": " "} | {
+    mark + start: " " + start.strip() for mark in ",;|" for start in ("http://", "https://", " ")
+}
+_ONE_URL = re.compile(r"(?i:https?)://[^\s,;|/]+(?:/(?!.*[\s,;|]https?://).*)?")
+_SIMPLE = r"^https?://[!#-&+\--:=?-Z_a-z~]+$"  # nothing to split or trim
+_LOGIN = re.compile(r"(?<![^\s/])[^\s/?#:,;|]*:[^\s/?#]*@")  # a note must not show a password
+_URL_KEY = r"""["']ur[li]["']: ?"""
+_is_redirect = lru_cache(maxsize=2**16)(re.compile(REDIRECT).search)
+_ITEM = pl.col("item")
 
+_Reader = Callable[[str], Link | NoSource]
 _Found = list[Link | str]  # links, and the items that are none
 
 
@@ -47,8 +54,10 @@ def read_citations(table: Table, columns: Sequence[int], rows: Indices, notes: l
     items = _items([table.values(column, rows) for column in columns])
     codes, examples = group_hashes(items.select("item", "listed").hash_rows().to_numpy())
     distinct, read = items[examples], cache(read_link)
-    pairs = zip(distinct["item"].to_list(), distinct["listed"].to_list(), strict=True)
-    lists = [_in_item(item, read) if listed else _in_text(item, read) for item, listed in pairs]
+    lists = [
+        (_whole if simple else _in_item if listed else _in_text)(item, read)
+        for item, listed, simple in distinct.select("item", "listed", simple=_ITEM.str.contains(_SIMPLE)).iter_rows()
+    ]
     found = list(chain.from_iterable(lists))
     lengths = np.fromiter(map(len, lists), np.intp, len(lists))
     counts = lengths[codes]
@@ -69,14 +78,14 @@ def _coded(keys: list[str | None]) -> tuple[Indices, list[str]]:
     return codes, series.drop_nulls().unique().sort().to_list()
 
 
-def _notes(name: str, left_out: list[str], read: Callable[[str], Link | NoSource], any_kept: bool) -> list[str]:
+def _notes(name: str, left_out: list[str], read: _Reader, any_kept: bool) -> list[str]:
     notes = []
     for reason, what in (
         (NoSource.NOT_A_LINK, "no URL or domain"),
         (NoSource.PROVIDER, "a provider's search page, thumbnail or redirect in place of a source"),
     ):
         if items := [item for item in left_out if read(item) is reason]:
-            example = quoted(re.sub(r"[^\s/]*:[^\s/]*@", "", items[0]))  # never show a password
+            example = quoted(_LOGIN.sub("", items[0]))
             if reason is NoSource.NOT_A_LINK and len(items) == len(left_out) and not any_kept:
                 return [f"No citations were read: {name} holds no URL or domain, but values such as {example}."]
             counted = f"{len(items):,} item{'s' * (len(items) > 1)}"
@@ -86,7 +95,7 @@ def _notes(name: str, left_out: list[str], read: Callable[[str], Link | NoSource
 
 def _items(columns: list[pl.Series | list[Any]]) -> pl.DataFrame:
     """The members of lists, which are `listed`, and the words of plain text, in the order of their cells."""
-    item, texts, parts = pl.col("item"), [], []
+    texts, parts = [], []
     for at, values in enumerate(columns):
         cell = np.arange(len(values)) * len(columns) + at
         if isinstance(values, pl.Series) and isinstance(values.dtype, pl.List | pl.Array):
@@ -99,16 +108,48 @@ def _items(columns: list[pl.Series | list[Any]]) -> pl.DataFrame:
             texts.append(_frame(cell, [value if isinstance(value, str) else None for value in values]))
             parts.append(_listed(cell, [None if isinstance(value, str) else value for value in values]))
     if texts:
-        flat = item.str.contains(rf"^\[(?:(?:{_UNESCAPED})[,\s]*)*\]$")
-        text = pl.concat(texts).drop_nulls().with_columns(flat=flat, code=item.str.contains(_CODE.pattern))
-        members = text.filter("flat").select("cell", item.str.extract_all(_UNESCAPED)).explode("item")
-        parts.append(members.select("cell", item.str.strip_chars("'\""), listed=True))
-        parts.append(text.filter("code", flat=False).select("cell", "item", listed=True))
-        # Words recur where whole cells do not, so this leaves little for Python to split.
-        words = item.str.replace_all(_MARKDOWN.pattern, " ").str.replace_all(r"(?i)[,;|]https://", " https://")
-        plain = text.filter(flat=False, code=False).select("cell", words.str.extract_all(_WORD), listed=False)
-        parts.append(plain.explode("item"))
+        parts += _split(pl.concat(texts).drop_nulls())
     return pl.concat(parts).drop_nulls().sort("cell", maintain_order=True)
+
+
+def _split(texts: pl.DataFrame) -> list[pl.DataFrame]:
+    """Items recur where whole cells do not, so the usual shapes are split here, which leaves little for Python."""
+    code = _ITEM.str.contains(_CODE.pattern)
+    other = rf"""(?:{_QUOTED}|[^{{}}"'])*"""
+    objects = _ITEM.str.contains(rf"^\[(?:\{{{other}{_URL_KEY}(?:{_UNESCAPED}){other}\}}[,\s]*)+\]$")
+    urls = _ITEM.str.extract_all(f"{_URL_KEY}(?:{_UNESCAPED})")
+    one_each = _ITEM.str.count_matches(_URL_KEY) == _ITEM.str.count_matches("{", literal=True)
+    words = _ITEM.str.replace_many(_JOINTS).str.split(" ")
+    shapes = [  # which cells, their items, what to take off each, and whether they are listed
+        *(
+            (_ITEM.str.contains(rf"^\[(?:{mark}[^{mark}\\]*{mark}[,\s]*)*\]$"), _between(mark), _ITEM, True)
+            for mark in "\"'"
+        ),
+        (objects, urls, _ITEM.str.slice(6).str.strip_chars("'\" "), True),
+        (code, pl.concat_list(_ITEM), _ITEM, True),
+        (
+            _ITEM.str.contains("](", literal=True),
+            _ITEM.str.replace_all(_MARKDOWN.pattern, " ").str.split(" "),
+            _ITEM,
+            False,
+        ),
+        (_ITEM.str.contains("/", literal=True), words, _ITEM, False),
+        (_ITEM.is_not_null(), _ITEM.str.extract_all(r"[^\s,;|]+"), _ITEM, False),
+    ]
+    parts = []
+    for fits, items, trimmed, listed in shapes:
+        chosen = texts.select(fits).to_series()
+        if fits is objects and chosen.any():
+            chosen &= texts.select(one_each & ~_ITEM.str.contains(REDIRECT)).to_series()
+        if chosen.any():
+            members = texts.filter(chosen).select("cell", items).explode("item")
+            parts.append(members.select("cell", trimmed, listed=listed))
+            texts = texts.filter(~chosen)
+    return [*parts, texts.with_columns(listed=False)]
+
+
+def _between(mark: str) -> pl.Expr:
+    return _ITEM.str.split(mark).list.gather_every(2, offset=1)
 
 
 def _frame(cell: Indices, items: Sequence[str | None]) -> pl.DataFrame:
@@ -132,6 +173,8 @@ def _listed(cell: Indices, values: pl.Series | list[Any]) -> pl.DataFrame:
 
 
 def _members(value: Any, depth: int = 8) -> list[str]:
+    if type(value) is dict and type(url := value.get("url")) is str and url and not _is_redirect(url):
+        return [url]
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if not isinstance(value, list | tuple | set | dict):
@@ -142,7 +185,7 @@ def _members(value: Any, depth: int = 8) -> list[str]:
         return [text for part in value for text in ((part,) if type(part) is str else _members(part, depth - 1))]
     fields = {str(name).lower(): field for name, field in value.items() if isinstance(field, str) and field}
     if url := next(filter(None, map(fields.get, _URL_FIELDS)), None):
-        if not _REDIRECT.search(url):
+        if not _is_redirect(url):
             return [url]
         named = filter(None, [url, fields.get("title"), fields.get("domain")])
         return [next((text for text in named if not isinstance(read_link(text), NoSource)), url)]
@@ -181,10 +224,14 @@ def _unquoted(token: str) -> str:
     return token[1:-1]
 
 
-def _in_item(item: str, read: Callable[[str], Link | NoSource]) -> _Found:
+def _whole(item: str, read: _Reader) -> _Found:
+    return [item if isinstance(link := read(item), NoSource) else link]
+
+
+def _in_item(item: str, read: _Reader) -> _Found:
     """A list has already said where its URLs end, so they may hold spaces and commas."""
     if _ONE_URL.fullmatch(item):
-        return [item if isinstance(link := read(item), NoSource) else link]
+        return _whole(item, read)
     if _CODE.match(item) and (members := _members(_parsed(item))) != [item]:
         return [link for member in members for link in _in_item(member, read)]
     found = _in_text(item, read)
@@ -193,7 +240,7 @@ def _in_item(item: str, read: Callable[[str], Link | NoSource]) -> _Found:
     return found
 
 
-def _in_text(text: str, read: Callable[[str], Link | NoSource]) -> _Found:
+def _in_text(text: str, read: _Reader) -> _Found:
     found: _Found = []
     for word in _MARKDOWN.sub(" ", text).split():
         for piece in map(_trimmed, _pieces(word)):
@@ -206,12 +253,14 @@ def _in_text(text: str, read: Callable[[str], Link | NoSource]) -> _Found:
 
 def _pieces(word: str) -> list[str]:
     """Within a path or a query, a comma, semicolon or pipe separates only if another link follows."""
-    first, *rest = re.split(r"([,;|]+)", word)
+    first, *rest = re.split(r"([,;|]+)", _LOGIN.sub("", word))
     pieces = [first]
     for mark, part in zip(rest[::2], rest[1::2], strict=True):
-        last, start = pieces[-1], part.lstrip("'\"<([").lower()
-        ended = not part or not re.search(r"\.[^/]*[/?#]|//[^/]*:\D", last) or re.match(r"https?://|www\.", start)
-        if ended or (not re.search("//.*[?#]", last) and has_known_suffix(start.partition("/")[0].rstrip("])"))):
+        before, scheme, after = pieces[-1].partition("//")
+        start = part.lstrip("'\"<([").lower()
+        ended = not part or start.startswith(("http://", "https://")) or not any(c in (after or before) for c in "/?#")
+        in_query = scheme and mark == "," and ("?" in after or "#" in after) and "utm_" not in after
+        if ended or (not in_query and has_known_suffix(start.partition("/")[0].rstrip("])"))):
             pieces.append(part)
         else:
             pieces[-1] += mark + part

@@ -49,7 +49,7 @@ def read_link(text: str) -> Link | NoSource:
     scheme, _, path, query = parts.groups("")
     host, domain = site
     page = host + (_path(path) if _UNUSUAL.search(path) else path).rstrip("/.")
-    if query and (kept := _query(query, page)):
+    if query and (kept := _query(query, page == "youtube.com/watch")):
         page += "?" + kept
     if provider := _PROVIDER.match(page):
         return _target(page) if provider["redirect"] else NoSource.PROVIDER
@@ -63,18 +63,21 @@ def has_known_suffix(host: str) -> bool:
 @lru_cache(maxsize=2**16)
 def _site(scheme: str | None, authority: str) -> tuple[str, str] | None:
     """The host with any unusual port, and the domain."""
-    from ada_url import URL, HostType, idna
+    from ada_url import idna, parse_url
 
+    scheme_name = "http" if (scheme or "").lower().startswith("http:") else "https"
     try:
-        url = URL(("http://" if (scheme or "").lower().startswith("http:") else "https://") + authority)
+        url = parse_url(f"{scheme_name}://{authority}", ("hostname", "port"))
     except ValueError:
         return None
-    host = url.hostname.rstrip(".")
+    host = url["hostname"].rstrip(".")
     if not _HOST.fullmatch(host) or not (scheme or _BARE.fullmatch(host)):
         return None
-    host = host.removeprefix("www.") if host.count(".") > 1 else host
-    domain = _suffixes().privatesuffix(idna.decode(host)) if url.host_type == HostType.DEFAULT else None
-    return f"{host}:{url.port}" if url.port else host, idna.encode(domain).decode() if domain else host
+    domain = host = host.removeprefix("www.") if host.count(".") > 1 else host
+    is_address = host.startswith("[") or host.replace(".", "").isdigit()
+    if not is_address and (found := _suffixes().privatesuffix(idna.decode(host) if "xn--" in host else host)):
+        domain = ".".join(host.split(".")[-1 - found.count(".") :])
+    return f"{host}:{url['port']}" if url["port"] else host, domain
 
 
 @cache
@@ -96,15 +99,12 @@ def _path(path: str) -> str:
 
 
 @lru_cache(maxsize=2**12)
-def _parameters(query: str) -> list[tuple[str, str]]:
+def _query(query: str, is_video: bool) -> str:
     pairs = query.replace("&amp;", "&").replace("+", " ").split("&")
     kept = [pair.partition("=") for pair in pairs if not _TRACKING.match(unquote(pair))]
-    return sorted(((_escaped(name, "/"), _escaped(value, "/=")) for name, _, value in kept), key=lambda pair: pair[0])
-
-
-def _query(query: str, page: str) -> str:
-    is_video = page == "youtube.com/watch"  # its other parameters only set up the player
-    return "&".join([f"{name}={value}" for name, value in _parameters(query) if name == "v" or not is_video])
+    kept = [(_escaped(name, "/"), "=", _escaped(value, "/=")) for name, _, value in kept]
+    kept.sort(key=lambda pair: pair[0])
+    return "&".join("".join(pair) for pair in kept if pair[0] == "v" or not is_video)  # the rest set up the player
 
 
 def _target(page: str) -> Link | NoSource:
