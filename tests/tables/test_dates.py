@@ -144,7 +144,6 @@ def test_what_strftime_writes_is_read_back(moments, zone):
         assert times(texts)[:-1] == moments
 
 
-@pytest.mark.filterwarnings("ignore:Series.values returning an ndarray that drops timezone")
 @pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, pa.table])
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Warsaw", "America/St_Johns"])
 def test_data_frames(frame, zone):

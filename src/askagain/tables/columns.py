@@ -23,9 +23,9 @@ def split_pairs(given: Sequence[str] | str, usage: str) -> list[tuple[str, str]]
 class Columns:
     """The role of each column of a table, and the column that an option means."""
 
-    def __init__(self, table: Table, column: ColumnOption = None) -> None:
-        self.names = table.names
-        self.roles = [role_of(header) for header in table.headers]
+    def __init__(self, table: Table, column: ColumnOption = None, known: Sequence[str] = ROLES) -> None:
+        self.names, self._known = table.names, known
+        self.roles = [role_of(header, known) for header in table.headers]
         for at, header in enumerate(table.headers):
             if normalise(header) == "answer" and _is_prose(table.cells(at).texts):
                 self.roles[at] = "text"
@@ -39,9 +39,9 @@ class Columns:
                 self.roles[assigned] = role
 
     def _assign(self, word: str, name: str) -> None:
-        role = role_of(word)
+        role = role_of(word, self._known)
         if role is None:
-            raise AskAgainError(f"--column knows no role {word!r}. {choices(word, ROLES, most=len(ROLES))}")
+            raise AskAgainError(f"--column knows no role {word!r}. {choices(word, self._known, most=30)}")
         at = self.find(name, "--column") if name and name.strip() else None
         for other_role, other in self._assigned.items():
             if (other_role == role) != (other == at) and (at is not None or other_role == role):
@@ -82,7 +82,7 @@ class Columns:
             )
         if found:
             return found[0]
-        role = role_of(name)
+        role = role_of(name, self._known)
         by_role = self.best(role) if role else None
         if by_role is None:
             raise AskAgainError(f"{option}: there is no column {name!r}. {choices(name, self.names, most=30)}")

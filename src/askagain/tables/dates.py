@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices
 from askagain.tables.labels import fold, quoted
-from askagain.tables.numbers import MISSING, _refuse
+from askagain.tables.numbers import MISSING, refuse_rows
 from askagain.tables.table import Table
 
 _MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
@@ -35,7 +35,7 @@ def read_times(table: Table, column: int, rows: Indices) -> NDArray[np.datetime6
         position = np.full(len(times), -1)
         position[others] = np.arange(len(others))
         rows, used = rows[position[codes] >= 0], position[codes][position[codes] >= 0]
-        times[others] = _settle(readings, used, lambda bad, why: _refuse(table, column, rows[bad], why))
+        times[others] = _settle(readings, used, lambda bad, why: refuse_rows(table, column, rows[bad], why))
     return times[codes]
 
 

@@ -29,11 +29,10 @@ def read_numbers(table: Table, column: int, rows: Indices) -> NDArray[np.float64
         readings = _readings(cells.texts)
         values = _settle(readings, table, column, rows)[cells.codes[rows]]
         unreadable = np.isnan(values) & ~readings["missing"].to_numpy()[cells.codes[rows]]
-        if unreadable.any():
-            way_out = "Correct or empty the cell, or choose another column with --outcome."
-            _refuse(table, column, rows[unreadable], f"which is not a number. {way_out}")
+        way_out = "Correct or empty the cell, or choose another column with --outcome."
+        refuse_cells(table, column, rows[unreadable], f"which is not a number. {way_out}")
     if np.isinf(values).any():
-        _refuse(table, column, rows[np.isinf(values)], "which is not finite. Correct or empty the cell.")
+        refuse_rows(table, column, rows[np.isinf(values)], "which is not finite. Correct or empty the cell.")
     return values
 
 
@@ -46,7 +45,13 @@ def holds_numbers(table: Table, column: int) -> bool:
     return not readings.is_empty() and not readings["point"].fill_null(readings["comma"]).has_nulls()
 
 
-def _refuse(table: Table, column: int, rows: Indices, reason: str) -> NoReturn:
+def refuse_cells(table: Table, column: int, rows: Indices, reason: str) -> None:
+    """An error that shows the first of these cells, if there are any."""
+    if len(rows):
+        refuse_rows(table, column, rows, reason)
+
+
+def refuse_rows(table: Table, column: int, rows: Indices, reason: str) -> NoReturn:
     row = int(rows[0])
     more = f" The same goes for {counted_rows(len(rows) - 1, 'more')}." if len(rows) > 1 else ""
     raise AskAgainError(
@@ -116,7 +121,7 @@ def _settle(readings: pl.DataFrame, table: Table, column: int, rows: Indices) ->
     if marks == {"comma"} and (shows_thousands or table.separator == ";" or not with_point[doubtful].any()):
         return np.where(np.isnan(comma), point, comma)
     small, large = sorted((point[codes[doubtful][0]], comma[codes[doubtful][0]]), key=abs)
-    _refuse(
+    refuse_rows(
         table,
         column,
         rows[doubtful],

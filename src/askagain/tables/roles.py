@@ -1,7 +1,7 @@
 """What a header means, whatever its case, spacing or punctuation."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 FACET_ROLES = ("language", "model", "prompt", "topic", "persona", "country")
@@ -37,7 +37,23 @@ _HEADERS = {
     "rank": ("rank", "position ranking brand_rank brand_position"),
     "score": ("score y outcome value",),
 }
-ROLES = tuple(_HEADERS)
+# Only the commands about change know these. To `decompose`, `mentions` or `batch` is an ordinary column.
+_PANEL_HEADERS = {
+    "successes": (
+        "successes",
+        "success_count mention_count mentions_count mentioned_count visibility_count n_mentioned n_mentions hits",
+        "mentions",
+    ),
+    "trials": (
+        "trials",
+        "visibility_total n_trials n_runs n_answers total_runs total_answers total_responses run_count",
+        "runs answers responses",
+        "n total",
+    ),
+    "visibility": ("visibility", "mention_rate visibility_rate visibility_score visibility_pct"),
+    "batch": ("batch", "batch_id batch_name wave", "period phase"),
+    "version": ("model_version", "returned_model model_returned model_snapshot", "version"),
+}
 
 
 @lru_cache(maxsize=4096)
@@ -49,20 +65,25 @@ def normalise(header: str) -> str:
 
 _MEANINGS = {
     normalise(header): (role, place)
-    for role, groups in _HEADERS.items()
+    for role, groups in (_HEADERS | _PANEL_HEADERS).items()
     for place, group in enumerate(groups)
     for header in group.split()
 }
+ROLES = tuple(_HEADERS)
+PANEL_ROLES = (*ROLES, *_PANEL_HEADERS)
 
 
-def role_of(header: str) -> str | None:
+def role_of(header: str, among: Container[str] = _HEADERS) -> str | None:
     """The role that a header is recognised as: "Prompt ID" is "prompt" and "engine" is "model"."""
-    return _MEANINGS.get(normalise(header), (None, 0))[0]
+    role = _MEANINGS.get(normalise(header), ("", 0))[0]
+    return role if role in among else None
 
 
 def count_roles(cells: Iterable[str | None]) -> int:
     """How many different roles a row names, which shows whether it is the header."""
-    return len({role_of(cell) for cell in cells if cell and len(cell) < 40} - {None})
+    # Other panel headers, such as "total" and "n", are as likely to be values.
+    among = (*ROLES, "successes")
+    return len({role_of(cell, among) for cell in cells if cell and len(cell) < 40} - {None})
 
 
 def precedence(header: str) -> int:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices, combine, count
 from askagain.tables.columns import ColumnOption, Columns
-from askagain.tables.filters import WhereOption, failed_rows, matching_rows
+from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
-from askagain.tables.labels import Labels, lookalike_notes, quoted, require_filled
+from askagain.tables.labels import Labels, lookalike_notes, require_filled
+from askagain.tables.missing import without_empty_answers, without_failures
 from askagain.tables.numbers import read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
@@ -54,13 +55,11 @@ def read_scored(
     notes = list(table.notes)
     chosen = select_columns(table, columns, outcome, object, facets, notes)
 
-    asked = np.flatnonzero(matching_rows(table, columns, where))
-    if len(asked) < table.height:
-        notes.append(f"--where kept {len(asked):,} of {table.height:,} rows.")
-    succeeded = _without_failures(table, chosen.status, asked, notes)
+    asked = matching_rows(table, columns, where, notes)
+    succeeded = without_failures(table, chosen.status, asked, notes)
     rows, values = _outcomes(table, chosen.outcome, succeeded, notes)
     scored = len(rows)
-    rows, values = _without_empty_answers(table, columns, rows, values, notes)
+    rows, values = without_empty_answers(table, columns, rows, values, notes)
 
     kept = KeptRows(table, columns, rows)
     _check_labels(kept, chosen, notes)
@@ -86,23 +85,6 @@ def read_scored(
     )
 
 
-def _without_failures(table: Table, status: int | None, rows: Indices, notes: list[str]) -> Indices:
-    failed = None if status is None else failed_rows(table, status)
-    if status is None or failed is None or not failed[rows].any():
-        return rows
-    failed = failed[rows]
-    cells, name = table.cells(status), table.names[status]
-    words = sorted({cells.texts[code].strip() for code in np.unique(cells.codes[rows[failed]])})
-    shown = ", ".join(map(quoted, words[:5])) + (", ..." if len(words) > 5 else "")
-    if failed.all():
-        raise AskAgainError(
-            f"No row is left: {name} is never a success ({shown}). "
-            "Write a success as ok, or ignore the column with --column status="
-        )
-    notes.append(f"Left out {counted_rows(int(failed.sum()))} whose {name} is not a success ({shown}).")
-    return rows[~failed]
-
-
 def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tuple[Indices, NDArray[np.float64]]:
     values, name = read_numbers(table, outcome, rows), table.names[outcome]
     empty = np.isnan(values)
@@ -114,23 +96,6 @@ def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tu
         f"Left out {counted_rows(int(empty.sum()))} with an empty {name}, "
         f"starting at {table.place(int(rows[empty.argmax()]))}."
     )
-    return rows[~empty], values[~empty]
-
-
-def _without_empty_answers(
-    table: Table, columns: Columns, rows: Indices, values: NDArray[np.float64], notes: list[str]
-) -> tuple[Indices, NDArray[np.float64]]:
-    """An empty answer is missing, though a scorer will have given it 0."""
-    texts = columns.having("text")
-    if len(texts) != 1 or values.all():
-        return rows, values
-    cells = table.cells(texts[0])
-    empty = np.array([not text.strip() for text in cells.texts])[cells.codes[rows]]
-    # Otherwise the column is not each row's whole answer, but a quotation, or an answer written only once.
-    is_answer = not values[empty].any() and not values[~empty].all()
-    if not (empty.any() and is_answer):
-        return rows, values
-    notes.append(f"Left out {counted_rows(int(empty.sum()))} with an empty {table.names[texts[0]]}: no answer came.")
     return rows[~empty], values[~empty]
 
 

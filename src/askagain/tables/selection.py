@@ -58,14 +58,14 @@ def select_columns(
         at = columns.best(role)
         if at is None or at in taken:
             return None
-        if _is_blank(table, at):
+        if is_blank(table, at):
             notes.append(f"The column {table.names[at]} is empty in every row, so it is not used.")
             return None
         return at
 
     outcome_at = None if outcome is None else take(outcome, "--outcome")
     object_at = None if object is None else take(object, "--object")
-    facets_at = [take(name, "--facets") for name in _facet_names(facets, table)]
+    facets_at = [take(name, "--facets") for name in facet_names(facets, table)]
     if object is None:
         object_at = recognised("brand")
     if facets is None:
@@ -88,16 +88,16 @@ def select_columns(
         facets=facets_at,
         other_facets=[at for at in columns.having("brand", *FACET_ROLES) if at not in used],
         answer=recognised("answer"),
-        occasions=[at for at in columns.having("repeat", "time") if at not in used and not _is_blank(table, at)],
+        occasions=[at for at in columns.having("repeat", "time") if at not in used and not is_blank(table, at)],
         status=recognised("status"),
     )
 
 
-def _is_blank(table: Table, column: int) -> bool:
+def is_blank(table: Table, column: int) -> bool:
     return not any(text.strip() for text in table.cells(column).texts)
 
 
-def _facet_names(facets: str | Sequence[str] | None, table: Table) -> list[str]:
+def facet_names(facets: str | Sequence[str] | None, table: Table) -> list[str]:
     names: list[str] = []
     for given in [facets] if isinstance(facets, str) else () if facets is None else map(str, facets):
         names += [given] if given in table.names else [name for name in given.split(",") if name.strip()]

@@ -134,7 +134,7 @@ class PandasTable(Table):
 
     def _read_cells(self, column: int) -> Cells:
         pandas, series = sys.modules["pandas"], self._series(column)
-        values = series.values
+        values = series.array if series.dtype.kind == "M" else series.values
         if isinstance(values, pandas.arrays.ArrowStringArray):  # saves a third, which is pandas' wrapping
             chunks = values.__arrow_array__()
             strings = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()

@@ -21,7 +21,7 @@ def unused_facet_notes(kept: KeptRows, chosen: Selection) -> list[str]:
             name = columns.names[column]
             notes.append(f"The {role} is {columns.names[rival]}; {name} is not used. --facets or --object can name it.")
     if not chosen.identifiers:
-        unused += _columns_that_split_repeats(kept, chosen)
+        unused += columns_that_split_repeats(kept, chosen)
     if unused:
         notes.append(f"Not used, but could be a facet: {columns.listed(unused)}. Choose the facets with --facets.")
         if chosen.object is None:
@@ -38,7 +38,7 @@ def unused_facet_notes(kept: KeptRows, chosen: Selection) -> list[str]:
     return notes
 
 
-def _columns_that_split_repeats(kept: KeptRows, chosen: Selection) -> list[int]:
+def columns_that_split_repeats(kept: KeptRows, chosen: Selection) -> list[int]:
     """Rows that pass for repeats may differ in a column whose header means nothing to us."""
     used = {chosen.outcome, *chosen.design}
     free = [column for column, role in enumerate(kept.columns.roles) if role is None and column not in used]

@@ -1,0 +1,31 @@
+"""Prompts that name a brand. Its mention in their answers says nothing about its visibility."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from askagain.tables.codes import Mask
+from askagain.tables.labels import Labels
+
+_PLACEHOLDER = "{brand}"
+_LONGEST_ACRONYM = 3  # "ON" and "Gap" are words too, so short names must match in letter case
+_WORD = r"[^\W\u3040-\u9fff\uac00-\ud7af]"  # CJK has no spaces between words
+
+
+def names_brand(prompts: Labels, brands: Labels) -> Mask:
+    """For each row, whether its prompt is a text that has its brand's name as a whole word."""
+    texts = pl.Series(prompts.levels, dtype=pl.String)
+    is_text = texts.str.contains(r"\s|[\u3040-\u9fff]").to_numpy()
+    if not is_text.any():
+        return np.zeros(len(prompts.codes), np.bool_)
+    lowered = texts.str.to_lowercase()
+    pairs = []
+    for brand, name in enumerate(brands.levels):
+        candidates = np.flatnonzero(is_text & lowered.str.contains(name.lower(), literal=True).to_numpy())
+        if len(name) > 1 and len(candidates):
+            flags = re.IGNORECASE if len(name) > _LONGEST_ACRONYM else re.NOFLAG
+            word = re.compile(rf"(?<!{_WORD}){re.escape(name)}(?!{_WORD})", flags)
+            pairs += [at * len(brands.levels) + brand for at in candidates.tolist() if word.search(prompts.levels[at])]
+    named: Mask = texts.str.contains(_PLACEHOLDER, literal=True).to_numpy()[prompts.codes]
+    return named | np.isin(prompts.codes * len(brands.levels) + brands.codes, pairs) if pairs else named

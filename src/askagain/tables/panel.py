@@ -1,0 +1,199 @@
+"""A panel: answers to prompts that are asked again and again, with their brands' scores and their citations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askagain.errors import AskAgainError, choices
+from askagain.grouping import one_member, rank_within
+from askagain.tables.citations import Citations, read_citations
+from askagain.tables.codes import Indices, Mask, are_distinct, combine, count, first_with_code, joint_keys
+from askagain.tables.columns import ColumnOption, Columns
+from askagain.tables.dates import read_times
+from askagain.tables.filters import WhereOption, matching_rows
+from askagain.tables.keys import KeptRows, duplicate_rows
+from askagain.tables.labels import Labels, lookalike_notes, require_filled
+from askagain.tables.metrics import Metrics, choose_metrics, read_metrics
+from askagain.tables.missing import without_empty_answers, without_failures
+from askagain.tables.naming import names_brand
+from askagain.tables.roles import FACET_ROLES, PANEL_ROLES, normalise
+from askagain.tables.selection import Selection, facet_names, is_blank
+from askagain.tables.sources import Source, read_table
+from askagain.tables.table import Table, counted_rows
+from askagain.tables.unused import columns_that_split_repeats
+
+UNNAMED_BRAND = "brand"
+
+
+@dataclass(frozen=True)
+class PanelOptions:
+    outcome: str | None = None
+    object: str | None = None
+    facets: str | Sequence[str] | None = None
+    where: WhereOption = None
+    column: ColumnOption = None
+    apart: Sequence[tuple[str, str]] = ()  # (column, option): these tell answers apart too
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A row is one brand in one answer, or in a count of answers.
+
+    `linked` says that the rows of an answer are known to be about the same text.
+    The position of a citation is its answer.
+    """
+
+    answers: KeptRows  # one row of each answer
+    facets: tuple[int, ...]
+    answer: Indices
+    brand: Labels
+    metrics: Metrics
+    linked: bool
+    citations: Citations | None
+    failed: int
+    notes: tuple[str, ...]
+
+    def labels(self, name: str, option: str) -> Labels:
+        return self.answers.labels(self.answers.columns.find(name, option))
+
+    def column_of(self, role: str) -> int | None:
+        found = [at for at in self.answers.columns.having(role) if not is_blank(self.answers.table, at)]
+        # Beside a date, `week` and `day` hold a number or a name.
+        found.sort(key=lambda at: (normalise(self.answers.table.names[at]) in ("day", "week"), at))
+        return min(found, key=self.answers.columns.precedence, default=None)
+
+    def times(self, column: int | None = None) -> NDArray[np.datetime64]:
+        table, column = self.answers.table, self.column_of("time") if column is None else column
+        if column is None:
+            raise AskAgainError(
+                f"The table has no dates. Name their column with --column time=NAME. {choices('', table.names, 30)}"
+            )
+        return read_times(table, column, self.answers.rows)
+
+
+def read_panel(source: Source, options: PanelOptions) -> Panel:
+    table = read_table(source)
+    columns, notes = Columns(table, options.column, PANEL_ROLES), list(table.notes)
+    measured = choose_metrics(table, columns, options.outcome)
+    cited = columns.having("citations")
+    if measured.mentions is None and not measured.means and not cited:
+        raise AskAgainError(
+            "The table has nothing to measure. It needs `mentioned` (0 or 1), `successes` and `trials`, `rank`, "
+            f"`sentiment` or `citations`. Name yours with --outcome or --column. {choices('', table.names, 30)}"
+        )
+    chosen = _select(table, columns, options, {measured.mentions, measured.trials, *measured.means.values()})
+
+    asked = matching_rows(table, columns, options.where, notes)
+    rows = without_failures(table, chosen.status, asked, notes)
+    metrics = read_metrics(table, columns, measured, rows, notes)
+    if columns.having("text"):
+        named = np.zeros(len(rows)) if metrics.successes is None else np.nan_to_num(metrics.successes)
+        answered, _ = without_empty_answers(table, columns, rows, named, notes)
+        rows, metrics = answered, metrics.take(np.searchsorted(rows, answered))
+    failed = len(asked) - len(rows)
+    if metrics.successes is not None and (empty := int(np.isnan(metrics.successes).sum())):
+        notes.append(f"Left out of visibility {counted_rows(empty)} with no result.")
+
+    kept = KeptRows(table, columns, rows)
+    for column in chosen.design:
+        notes += lookalike_notes(kept.labels(column, notes))
+    if chosen.object is not None:
+        require_filled(kept.labels(chosen.object), table, rows)
+    if (copies := _copies(kept, chosen, metrics, notes)) is not None:
+        kept, metrics = KeptRows(table, columns, rows[~copies]), metrics.take(~copies)
+    if unused := [at for at in columns_that_split_repeats(kept, chosen) if not chosen.identifiers]:
+        notes.append(f"Not used, but could be a facet: {columns.listed(unused)}. Choose the facets with --facets.")
+
+    unnamed = Labels("brand", "brand", np.zeros(len(kept.rows), np.intp), (UNNAMED_BRAND,))
+    brand = unnamed if chosen.object is None else kept.labels(chosen.object)
+    answer, linked = _answers(kept, chosen, brand)
+    if chosen.object is not None:
+        metrics = _without_prompted_mentions(kept, brand, metrics, notes)
+    first = one_member(answer[::-1], count(answer))
+    return Panel(
+        answers=KeptRows(table, columns, kept.rows[::-1][first]),
+        facets=tuple(chosen.facets),
+        answer=answer,
+        brand=brand,
+        metrics=metrics,
+        linked=linked and (metrics.trials is None or not (metrics.trials > 1).any()),
+        citations=_citations(kept, cited, answer, notes) if cited else None,
+        failed=failed,
+        notes=tuple(notes),
+    )
+
+
+def _select(table: Table, columns: Columns, options: PanelOptions, measured: set[int | None]) -> Selection:
+    def usable(*roles: str) -> list[int]:
+        return [at for at in columns.having(*roles) if at not in measured and not is_blank(table, at)]
+
+    if options.object is not None:
+        brand: int | None = columns.find(options.object, "--object")
+    else:
+        brand = columns.best("brand") if usable("brand") else None
+    recognised = [at for at in usable(*FACET_ROLES) if at != brand]
+    named = [columns.find(name, "--facets") for name in facet_names(options.facets, table)]
+    facets = recognised if options.facets is None else [at for at in dict.fromkeys(named) if at != brand]
+    apart = [columns.find(name, option) for name, option in options.apart]
+    return Selection(
+        outcome=-1,
+        object=brand,
+        facets=facets,
+        other_facets=[at for at in dict.fromkeys(recognised + apart) if at not in (*facets, brand)],
+        answer=columns.best("answer") if usable("answer") else None,
+        occasions=usable("repeat", "time", "batch"),
+        status=columns.best("status") if usable("status") else None,
+    )
+
+
+def _copies(kept: KeptRows, chosen: Selection, metrics: Metrics, notes: list[str]) -> Mask | None:
+    """Rows that an export wrote twice. With a date alone, rows that share a key are mostly that day's repeats."""
+    if chosen.answer is None and "repeat" not in (kept.columns.roles[at] for at in chosen.occasions):
+        if not chosen.occasions:
+            return None
+        key = chosen.design + chosen.other_facets + chosen.occasions
+        if are_distinct(kept.sparse_key(key)):
+            return None
+        codes = kept.key(key)
+        if metrics.trials is None and (np.bincount(codes) > 1).mean() > 0.1:
+            return None
+        try:
+            return duplicate_rows(kept, chosen, np.empty(0), notes)
+        except AskAgainError:
+            return None
+    return duplicate_rows(kept, chosen, np.empty(0), notes)
+
+
+def _answers(kept: KeptRows, chosen: Selection, brand: Labels) -> tuple[Indices, bool]:
+    """Each row's answer. Where nothing tells repeats apart, each brand's nth row stands in for the nth answer."""
+    asked = kept.key(chosen.facets + chosen.other_facets + chosen.identifiers)
+    pairs = joint_keys([(asked, count(asked)), (brand.codes, len(brand.levels))])
+    if are_distinct(pairs):
+        return asked, True
+    return combine([asked, rank_within(combine([pairs]))]), len(brand.levels) == 1
+
+
+def _without_prompted_mentions(kept: KeptRows, brand: Labels, metrics: Metrics, notes: list[str]) -> Metrics:
+    prompted = np.zeros(len(kept.rows), np.bool_)
+    for column in kept.columns.having("prompt"):
+        prompted |= names_brand(kept.labels(column), brand)
+    if metrics.successes is None or not prompted.any():
+        return metrics
+    notes.append(
+        f"Left out of visibility, share of voice and rank {counted_rows(int(prompted.sum()))} whose prompt names "
+        f"the brand itself, starting at {kept.place(int(prompted.argmax()))}."
+    )
+    ranks = {name: np.where(prompted, np.nan, values) for name, values in metrics.means.items() if name == "rank"}
+    return replace(metrics, successes=np.where(prompted, np.nan, metrics.successes), means=metrics.means | ranks)
+
+
+def _citations(kept: KeptRows, columns: list[int], answer: Indices, notes: list[str]) -> Citations | None:
+    """An answer's list may stand on each of its brands' rows, or on only one of them."""
+    rows = np.arange(len(answer))
+    if count(answer) < len(answer):
+        lists = combine([answer, *(kept.table.cells(column).codes[kept.rows] for column in columns)])
+        rows = np.flatnonzero(first_with_code(lists) == rows)
+    found = read_citations(kept.table, columns, kept.rows[rows], notes)
+    return replace(found, position=answer[rows][found.position]) if len(found.position) else None
