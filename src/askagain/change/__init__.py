@@ -1,0 +1,1 @@
+"""Thresholds, comparisons and the monitor. Arrays in, records out."""

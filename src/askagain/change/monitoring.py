@@ -1,0 +1,128 @@
+"""Every series, period by period, against its own past on the prompts that both have."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from askagain.change.contrast import Contrast, noise_limit
+from askagain.change.drift import LEARNING, Detector, Shifts, spending
+from askagain.change.measures import Measure, Sums
+from askagain.change.metrics import measures_of
+from askagain.change.observations import ALPHA, VISIBILITY, Floats, Ints, Observations, joined, quotient
+
+STATUSES = ("no answers", "learning", "within noise", "beyond sampling noise", "beyond ordinary drift")
+_ABSENT, _LEARNING, _WITHIN_NOISE, _BEYOND_NOISE, ALARM = range(len(STATUSES))
+
+# A source is watched from the first period in which it reaches both.
+LEAST_CITING_ANSWERS, LEAST_CITATION_SHARE = 5, 0.01
+
+
+@dataclass(frozen=True)
+class Watched:
+    """One metric. The arrays of its history are (period, series), over the periods that have answers."""
+
+    measure: Measure
+    value: Floats
+    answers: Floats
+    difference: Floats
+    status: Ints
+    shifts: list[tuple[int, Shifts]]  # by period
+    baseline: Floats
+    sampling_sd: Floats
+    drift_sd: Floats
+    autocorrelation: Floats
+
+
+def watch(seen: Observations, metrics: tuple[str, ...] | None, calendar: Ints, horizon: int) -> list[Watched]:
+    """`calendar` counts the days or weeks up to each occasion, so it shows the gaps."""
+    periods = len(calendar)
+    started = [found for measure in measures_of(seen, metrics) if (found := _with_starts(measure, periods))]
+    # Bonferroni's split: by metric, then by series. Visibility has as much as all the other metrics together.
+    series = np.array([np.bincount(start, minlength=periods).cumsum() for _, start in started]).reshape(-1, periods)
+    is_visibility = np.array([measure.metric == VISIBILITY for measure, _ in started], np.bool_)[:, None]
+    parts = (series > 0) * np.where(is_visibility, np.maximum((series > 0).sum(axis=0) - 1, 1), 1)
+    chances = ALPHA * quotient(parts, parts.sum(axis=0) * series)
+    levels = spending(periods, horizon)
+    return [_watch(*each, calendar, chance, levels) for each, chance in zip(started, chances, strict=True)]
+
+
+def _with_starts(measure: Measure, periods: int) -> tuple[Measure, Ints] | None:
+    """The series that are ever watched, and the period from which each one is."""
+    layout, units, entries = measure.layout, measure.units, measure.entries
+    start = np.full(len(layout.series_frame), periods)
+    if measure.kind == "brand":
+        np.minimum.at(start, layout.stratum_frame[units.stratum], units.occasion)
+        return measure, start
+    series = layout.pair_series[entries.pair]
+    visit, member = joined(series, entries.occasion)
+    series, period = series[member], entries.occasion[member]
+    citations = np.bincount(layout.stratum_frame[units.stratum] * periods + units.occasion, units.c)
+    share = np.bincount(visit, entries.x) / citations[layout.series_frame[series] * periods + period]
+    enough = (np.bincount(visit) >= LEAST_CITING_ANSWERS) & (share >= LEAST_CITATION_SHARE)
+    np.minimum.at(start, series[enough], period[enough])
+    watched = np.flatnonzero(start < periods)
+    return (measure.with_own_frames(watched), start[watched]) if len(watched) else None
+
+
+def _watch(measure: Measure, start: Ints, calendar: Ints, chance: Floats, levels: Floats) -> Watched:
+    layout, count = measure.layout, len(start)
+    detector, shifts = Detector(count), []
+    value, answers, difference = np.full((3, len(calendar), count), np.nan)
+    status = np.zeros((len(calendar), count), np.intp)
+    baseline = Sums(*np.zeros((6, len(layout.pair_series))))
+    size, widest = np.ones(count), 0.0
+    for period, now in enumerate(measure.sums_in_turn(len(calendar))):
+        contrast = Contrast(layout, baseline, now)
+        pooled, seen = contrast.pooled, contrast.comparable
+        volume, answers[period] = layout.over_strata(now.c), layout.over_strata(now.n)
+        value[period] = np.where(volume > 0, quotient(layout.over_pairs(now.x), volume), np.nan)
+        difference[period, seen] = contrast.difference[seen]
+        x, xx, c = layout.over_pairs(pooled.x), layout.over_pairs(pooled.xx), layout.over_strata(pooled.c)
+        if measure.is_share:
+            size, largest = np.maximum(quotient(xx, x), 1), np.full(count, 0.5)
+        else:
+            widest = max(widest, float(np.sqrt(np.abs(quotient(xx, c) - quotient(x, c) ** 2).max())))
+            size = np.full(count, widest if widest > 1e-6 * np.abs(quotient(x, c)).max() else 1.0)
+            largest = 3 * size
+        # What has never varied still has the noise of a quarter of an event.
+        event = size * contrast.step / 2
+        variance = contrast.null_variance + event**2
+        detector.advance(int(calendar[period] - calendar[max(period - 1, 0)]))
+        detector.observe(period, seen, contrast.difference, variance, contrast.before.level, largest)
+
+        watched = seen & (start <= period)
+        if watched.any():
+            z = -ndtri(chance[period] / 2)
+            beyond = np.abs(contrast.difference) >= noise_limit(contrast.null_variance, event, event, np.ones(count), z)
+            quiet = np.where(detector.differences > LEARNING, _WITHIN_NOISE, _LEARNING)
+            status[period] = np.where(beyond, _BEYOND_NOISE, quiet) * watched
+        status[period, (start <= period) & ~seen & (volume > 0)] = _LEARNING
+        # A series that joins late shares the level of the period, and gets no more than its own age allows.
+        level = (
+            watched * chance[period] * np.minimum(levels[period], np.maximum.accumulate(levels)[detector.differences])
+        )
+        inflation = partial(_inflation, quotient(x, c), event / 2) if measure.is_share else _no_inflation
+        found = detector.shifts(level, inflation)
+
+        renewed = layout.over_strata(quotient(now.n**2, pooled.n))
+        detector.absorb(quotient(renewed, answers[period]))
+        baseline = pooled
+        if found is not None and len(found.series):
+            shifts.append((period, found))
+            status[period, found.series] = ALARM
+            moved = np.isin(layout.pair_series, found.series)
+            baseline = Sums(*(np.where(moved, new, old) for new, old in zip(now, pooled, strict=True)))
+    level = quotient(layout.over_pairs(baseline.x), layout.over_strata(baseline.c))
+    noise = np.where(detector.differences > 0, np.sqrt(detector.mean_variance), np.nan)
+    return Watched(measure, value, answers, difference, status, shifts, level, noise, *detector.learned())
+
+
+def _inflation(usual: Floats, floor: Floats, series: Ints, share: Floats) -> Floats:
+    share, usual, floor = np.clip(share, 0, 1), usual[series], floor[series]
+    return np.maximum((share * (1 - share) + floor) / (usual * (1 - usual) + floor), 1)
+
+
+def _no_inflation(series: Ints, values: Floats) -> Floats:
+    return np.ones_like(values)

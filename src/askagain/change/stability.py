@@ -1,0 +1,90 @@
+"""Whether two samples put the brands in the same order."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askagain.change.observations import Floats, Ints, quotient, total
+from askagain.change.records import RankStability
+from askagain.change.resampling import rank_correlations, sample_sums
+
+STABLE = 0.9
+MOST_BRANDS = 100  # the most visible ones
+
+
+def rank_stability(
+    answer: Ints,
+    cell: Ints,
+    brand: Ints,
+    successes: Floats,
+    trials: Floats,
+    linked: bool,
+    sizes: Sequence[int],
+    draws: int,
+    generator: np.random.Generator,
+) -> RankStability | None:
+    """From the scored rows of one scope. A brand that is never named has no place in the order."""
+    visibility = quotient(np.bincount(brand, successes), np.bincount(brand, trials))
+    ranked = np.argsort(-visibility, kind="stable")[: min(np.count_nonzero(visibility), MOST_BRANDS)]
+    if len(ranked) < 2:
+        return None
+    column = np.full(len(visibility), -1)
+    column[ranked] = np.arange(len(ranked))
+    rows = column[brand] >= 0
+    _, first, answer = np.unique(answer[rows], return_index=True, return_inverse=True)
+    named, asked = np.zeros((2, len(first), len(ranked)))
+    named[answer, column[brand[rows]]], asked[answer, column[brand[rows]]] = successes[rows], trials[rows]
+    cell = np.unique(cell[rows][first], return_inverse=True)[1]
+
+    samples: Iterator[NDArray[Any]]
+    if cell.any():
+        samples = _stratified_samples(named, asked, cell, linked, sizes, draws, generator)
+    elif linked and (complete := asked.all(axis=1)).mean() > 0.5:
+        samples = sample_sums(named[complete].astype(np.int16), sizes, draws, generator)
+    else:
+        samples = (generator.binomial(size, visibility[ranked, None], (len(ranked), draws + 1)) for size in sizes)
+    points = np.array([np.sort(rank_correlations(sample))[[draws // 2, draws // 20]] for sample in samples])
+    median, lower = points.round(6).T
+    return RankStability(tuple(median.tolist()), tuple(lower.tolist()), first_lasting(median >= STABLE, sizes))
+
+
+def first_lasting(holds: NDArray[np.bool_], sizes: Sequence[int]) -> int | None:
+    """The size from which something holds at every larger size too."""
+    start = int(np.flatnonzero(~holds).max(initial=-1)) + 1
+    return sizes[start] if start < len(sizes) else None
+
+
+def _stratified_samples(
+    named: Floats,
+    asked: Floats,
+    cell: Ints,
+    linked: bool,
+    sizes: Sequence[int],
+    draws: int,
+    generator: np.random.Generator,
+) -> Iterator[NDArray[np.float32]]:
+    """Sums over many cells are close to Gaussian, so they are drawn from their covariance and rounded."""
+
+    def by_cell(values: Floats) -> Floats:
+        return np.array([total(cell, column) for column in values.T]).T
+
+    runs = by_cell(asked)
+    rates, cells = quotient(by_cell(named), runs), (runs > 0).sum(axis=0)
+    if not (runs > 1).any():  # one run a cell: the differences between cells have to pass for noise
+        cell = np.zeros_like(cell)
+        runs = by_cell(asked)
+        within, scale = quotient(by_cell(named), runs), cells
+    else:
+        within, scale = rates, quotient(cells, (runs > 1).sum(axis=0))
+    if linked:
+        deviations = (named - within[cell]) * asked * np.sqrt(quotient(scale, runs - 1))[cell]
+        covariance = deviations.T @ deviations
+    else:
+        covariance = np.diag((within * (1 - within) * quotient(runs, runs - 1)).sum(axis=0) * scale)
+    values, vectors = np.linalg.eigh(covariance)
+    noise = (vectors * np.sqrt(np.maximum(values, 0))) @ generator.standard_normal((len(cells), draws + 1))
+    for size in sizes:
+        counts = (size * rates.sum(axis=0)[:, None] + np.sqrt(size) * noise).round()
+        yield np.clip(counts / (size * cells[:, None]), 0, 1).astype(np.float32)

@@ -1,0 +1,159 @@
+"""Threshold curves from data: for one cell the paper's bootstrap, and for several the test that `compare` makes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from askagain.change import binomial
+from askagain.change.contrast import noise_limit, spread
+from askagain.change.intervals import Z
+from askagain.change.measures import Layout, Measure, Sums
+from askagain.change.metrics import measures_of
+from askagain.change.observations import (
+    CITATION_SHARE,
+    VISIBILITY,
+    Floats,
+    Ints,
+    Numbers,
+    Observations,
+    members_of,
+    quotient,
+    size_of,
+    total,
+)
+from askagain.change.records import RankStability
+from askagain.change.source_bootstrap import bootstrap_sources
+from askagain.change.stability import rank_stability
+
+SIZES = (1, 2, 3, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100, 125, 150, 175, 200, 250, 300, 400, 500, 600)
+HEAD, LONG_TAIL = 0.01, 0.001  # citation shares
+
+
+@dataclass(frozen=True)
+class Request:
+    sizes: Sequence[int]
+    runs: int | None  # in each cell; None for the runs that the data has
+    change: float | None
+    power: float
+    draws: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One metric, with an element for each series. NaN says that no difference would be enough."""
+
+    measure: Measure
+    level: Floats
+    threshold: Floats
+    curve: Floats  # (series, sizes)
+    detectable: Floats  # with the power asked for
+    runs_needed: Floats
+
+
+class _Noise:
+    """The variance of the difference between two batches with the same cells."""
+
+    def __init__(self, measure: Measure) -> None:
+        layout, (sums,) = measure.layout, measure.sums(1)
+        self.cells = layout.over_strata((sums.n > 0) * 1.0)
+        x, self.volume = layout.over_pairs(sums.x), layout.over_strata(sums.c)
+        self.level, self.answers = quotient(x, self.volume), layout.over_strata(sums.n)
+        self.size = np.maximum(quotient(layout.over_pairs(sums.xx), x), 1)
+        self.volume_of_run = layout.over_strata(quotient(sums.c, sums.n))
+        # Cells with one run are taken to be as noisy as the others, or, if there are none, as all answers together.
+        pooled = _pooled_variance(layout, sums, self.level)
+
+        def mean_variance(weights: Floats) -> Floats:
+            known = layout.over_strata(weights * (sums.n > 1))
+            return np.where(known > 0, quotient(spread(layout, sums, weights, self.level), known), pooled)
+
+        self.of_run = mean_variance(np.ones(len(sums.n))) * self.cells
+        self.of_data = mean_variance(sums.n) * self.answers
+        self.is_visibility = measure.metric == VISIBILITY
+
+    def limit(self, runs: Floats | int | None, z: float) -> Floats:
+        if runs is None:
+            runs, variance, volume = self.answers / self.cells, self.of_data, self.volume
+        else:
+            variance, volume = runs * self.of_run, runs * self.volume_of_run
+        event, runs = quotient(self.size, volume), np.ones(len(volume)) * (runs if self.is_visibility else 1)
+        return noise_limit(quotient(2 * variance, volume**2), event, event, runs, z)
+
+    def runs_for(self, change: float, z: float) -> Floats:
+        low, high = np.zeros(len(self.level)), np.full(len(self.level), float(2**30))
+        while (high - low > 1).any():
+            middle = np.ceil((low + high) / 2)
+            enough = self.limit(middle, z) <= change
+            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+        return high
+
+
+def _pooled_variance(layout: Layout, sums: Sums, ratio: Floats) -> Floats:
+    series = np.arange(len(ratio))
+    whole = Layout(series, series, series, series, series, series, series)
+    merged = Sums(*map(layout.over_strata, sums[:3]), *map(layout.over_pairs, sums[3:]))
+    return spread(whole, merged, np.ones(len(ratio)), ratio)
+
+
+def threshold_curves(seen: Observations, request: Request) -> list[Curves]:
+    found = []
+    for measure in measures_of(seen, (VISIBILITY, CITATION_SHARE)):
+        noise, sure = _Noise(measure), Z + float(ndtri(request.power))
+        curve = np.array([noise.limit(runs, Z) for runs in (*request.sizes, request.runs)]).T
+        needed = np.full(len(curve), np.nan) if request.change is None else noise.runs_for(request.change, sure)
+        detectable = noise.limit(request.runs, sure)
+        detectable[detectable > 1] = np.nan
+        curve = np.minimum(curve, 1)
+        alone = np.flatnonzero((noise.cells == 1) & (noise.answers > 1))
+        if measure.metric == VISIBILITY and len(alone):
+            curve[alone] = _exact_curves(noise.level[alone], noise.answers[alone], request)
+        found.append((Curves(measure, noise.level, curve[:, -1], curve[:, :-1], detectable, needed), curve, alone))
+    sources = [each for each in found if each[0].measure.metric == CITATION_SHARE]
+    wanted = [(curves.measure, alone) for curves, _, alone in sources]
+    resampled = bootstrap_sources(wanted, request.sizes, request.runs, request.draws, request.seed)
+    for (_, curve, alone), values in zip(sources, resampled, strict=True):
+        curve[alone] = values
+    return [curves for curves, _, _ in found]
+
+
+def _exact_curves(rate: Floats, answers: Floats, request: Request) -> Floats:
+    rates = binomial.off_the_edge(rate, answers)
+    distinct, index = np.unique(rates, return_inverse=True)
+    curve = [binomial.thresholds(distinct, size, size)[index] for size in request.sizes]
+    runs, now = np.full(len(rates), request.runs) if request.runs else answers.astype(np.intp), np.empty(len(rates))
+    for size in np.unique(runs).tolist():
+        distinct, index = np.unique(rates[runs == size], return_inverse=True)
+        now[runs == size] = binomial.thresholds(distinct, size, size)[index]
+    return np.array([*curve, now]).T
+
+
+def rank_stabilities(seen: Observations, request: Request) -> list[RankStability | None]:
+    """For each group."""
+    groups = size_of(seen.group)
+    if seen.successes is None or size_of(seen.brand) < 2:
+        return [None] * groups
+    scored = np.flatnonzero(~np.isnan(seen.successes))
+    cell, trials = seen.cell[seen.answer], np.ones(len(seen.answer)) if seen.trials is None else seen.trials
+    columns: tuple[Numbers, ...] = seen.answer, cell, seen.brand, seen.successes, trials
+    found = []
+    for members in members_of(seen.group[cell[scored]], groups):
+        answer, own_cell, brand, successes, runs = (column[scored[members]] for column in columns)
+        settings = seen.linked, request.sizes, request.draws, np.random.default_rng(request.seed)
+        found.append(rank_stability(answer, own_cell, brand, successes, runs, *settings))
+    return found
+
+
+def runs_of_cells(seen: Observations) -> Floats:
+    """The answers in each cell. A count stands for as many as its brands' largest."""
+    answers = np.ones(len(seen.cell))
+    if seen.trials is not None:
+        answers[:] = 0
+        np.fmax.at(answers, seen.answer, seen.trials)
+    return total(seen.cell, answers, len(seen.group))
+
+
+def tier_codes(share: Floats) -> Ints:
+    return np.searchsorted([LONG_TAIL, HEAD], share, side="right")
