@@ -1,4 +1,4 @@
-"""Where the noise in LLM brand answers comes from, and what to buy with the next query budget."""
+"""Where the noise in LLM brand answers comes from, what to buy next, and whether a change is real."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,13 +6,36 @@ from typing import TYPE_CHECKING, Any
 from askagain.errors import AskAgainError
 
 if TYPE_CHECKING:
+    from askagain.api.compare import compare
+    from askagain.api.comparison import Comparison
     from askagain.api.decompose import decompose
     from askagain.api.decomposition import Decomposition
+    from askagain.api.monitor import monitor
+    from askagain.api.monitoring import Monitoring
     from askagain.api.plan import plan
     from askagain.api.planning import Plan
+    from askagain.api.rate_threshold import Threshold
     from askagain.api.simulate import simulate
+    from askagain.api.simulate_panel import simulate_panel
+    from askagain.api.threshold import threshold
+    from askagain.api.thresholds import Thresholds
 
-__all__ = ["AskAgainError", "Decomposition", "Plan", "decompose", "plan", "simulate"]
+__all__ = [
+    "AskAgainError",
+    "Comparison",
+    "Decomposition",
+    "Monitoring",
+    "Plan",
+    "Threshold",
+    "Thresholds",
+    "compare",
+    "decompose",
+    "monitor",
+    "plan",
+    "simulate",
+    "simulate_panel",
+    "threshold",
+]
 
 # Imported on first use, so that `askagain --help` does not wait for NumPy and polars.
 _MODULES = {
@@ -20,7 +43,15 @@ _MODULES = {
     "Decomposition": "decomposition",
     "plan": "plan",
     "Plan": "planning",
+    "threshold": "threshold",
+    "Threshold": "rate_threshold",
+    "Thresholds": "thresholds",
+    "compare": "compare",
+    "Comparison": "comparison",
+    "monitor": "monitor",
+    "Monitoring": "monitoring",
     "simulate": "simulate",
+    "simulate_panel": "simulate_panel",
 }
 
 

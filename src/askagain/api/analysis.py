@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from askagain.api.serialise import as_json
 from askagain.tables import Labels, ScoredTable, role_of
 from askagain.variance.bootstrap import bootstrap_objects
 from askagain.variance.cells import Ints, axes_of
@@ -132,17 +133,6 @@ class Analysis:
     def _labels(self, mask: int, cells: Ints) -> list[str]:
         factors, axes = self.design.factors, axes_of(mask)
         return [":".join(factors[axis].labels[self.design.labels[axis, cell]] for axis in axes) for cell in cells]
-
-
-def as_json(record: Any) -> Any:
-    """Records and tuples as the dictionaries and lists that JSON would give back."""
-    if isinstance(record, tuple | list):
-        return [as_json(item) for item in record]
-    if isinstance(record, dict):
-        return dict(record)
-    if hasattr(record, "__dataclass_fields__"):
-        return {k: as_json(v) if isinstance(v, tuple | dict) else v for k, v in vars(record).items()}
-    return record
 
 
 def _factor(labels: Labels) -> Factor:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from askagain.api.analysis import Analysis, as_json
+from askagain.api.analysis import Analysis
 from askagain.api.planning import Plan, PlanOptions, make_plan
+from askagain.api.serialise import as_json
 from askagain.planning.pilot import read_pilot
 from askagain.report import decomposition as report
 from askagain.report.blocks import Block, Result

@@ -11,7 +11,7 @@ Names = str | Sequence[str] | None
 Pairs = Mapping[str, object] | str | Sequence[str] | None
 
 
-def split_names(given: Names) -> list[str]:
+def split_names(given: Names | int | Sequence[int]) -> list[str]:
     """From "a,b", or a list of such."""
     if given is None:
         return []

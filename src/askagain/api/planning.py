@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from askagain.api.analysis import as_json
+from askagain.api.serialise import as_json
 from askagain.errors import AskAgainError, choices
 from askagain.planning.costs import Costs
 from askagain.planning.pilot import REPEAT, Pilot

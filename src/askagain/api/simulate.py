@@ -175,10 +175,10 @@ def _surviving_rows(cells: int, repeats: int, missing: float | None, rng: np.ran
 def _keys(rows: NDArray[np.intp], shape: tuple[int, ...], shared_answers: bool) -> pl.DataFrame:
     brands, languages, models, prompts, _ = shape
     labels = (
-        _numbered("Sim Brand ", brands, digits=2),
+        numbered("Sim Brand ", brands, digits=2),
         _language_codes(languages),
-        _numbered("sim-model-", models, digits=1),
-        _numbered("p", prompts, digits=2),
+        numbered("sim-model-", models, digits=1),
+        numbered("p", prompts, digits=2),
     )
     *levels, repeat = np.unravel_index(rows, shape)
     columns = [
@@ -187,15 +187,15 @@ def _keys(rows: NDArray[np.intp], shape: tuple[int, ...], shared_answers: bool) 
     columns.append(pl.Series("iteration", repeat + 1, dtype=pl.Int64))
     if shared_answers:
         answers = math.prod(shape[1:])
-        columns.append(pl.Series("answer", _numbered("sim-answer-", answers, digits=1)).gather(rows % answers))
+        columns.append(pl.Series("answer", numbered("sim-answer-", answers, digits=1)).gather(rows % answers))
     return pl.DataFrame(columns)
 
 
-def _numbered(prefix: str, count: int, digits: int) -> list[str]:
+def numbered(prefix: str, count: int, digits: int) -> list[str]:
     width = max(digits, len(str(count)))
     return [f"{prefix}{number:0{width}}" for number in range(1, count + 1)]
 
 
 def _language_codes(count: int) -> list[str]:
     real = [*_PAPER_LANGUAGES, *_MORE_LANGUAGES]
-    return real[:count] + _numbered("zz-sim-", max(0, count - len(real)), digits=2)
+    return real[:count] + numbered("zz-sim-", max(0, count - len(real)), digits=2)

@@ -53,6 +53,11 @@ class Tests:
         enough: Mask = 2 * quotient(np.minimum(*self.answers), np.add(*self.answers)) ** citing < ALPHA
         return enough
 
+    @property
+    def prominence(self) -> Floats:
+        """Larger for the subjects that a reader looks for first."""
+        return self.contrast.level if self.measure.is_share else np.add(*self.answers)
+
     @cached_property
     def limits(self) -> tuple[Floats, Floats]:
         return limits(self.contrast, self.size, self.measure.is_share, self.p_value)

@@ -45,7 +45,7 @@ def watch(seen: Observations, metrics: tuple[str, ...] | None, calendar: Ints, h
     parts = (series > 0) * np.where(is_visibility, np.maximum((series > 0).sum(axis=0) - 1, 1), 1)
     chances = ALPHA * quotient(parts, parts.sum(axis=0) * series)
     levels = spending(periods, horizon)
-    return [_watch(*each, calendar, chance, levels) for each, chance in zip(started, chances, strict=True)]
+    return [watch_measure(*each, calendar, chance, levels) for each, chance in zip(started, chances, strict=True)]
 
 
 def _with_starts(measure: Measure, periods: int) -> tuple[Measure, Ints] | None:
@@ -66,7 +66,8 @@ def _with_starts(measure: Measure, periods: int) -> tuple[Measure, Ints] | None:
     return (measure.with_own_frames(watched), start[watched]) if len(watched) else None
 
 
-def _watch(measure: Measure, start: Ints, calendar: Ints, chance: Floats, levels: Floats) -> Watched:
+def watch_measure(measure: Measure, start: Ints, calendar: Ints, chance: Floats, levels: Floats) -> Watched:
+    """`chance` is a series' part of the 5% in each period, and `levels` spreads it over the periods."""
     layout, count = measure.layout, len(start)
     detector, shifts = Detector(count), []
     value, answers, difference = np.full((3, len(calendar), count), np.nan)

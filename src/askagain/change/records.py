@@ -7,6 +7,18 @@ Group = Mapping[str, str]  # the value of each `by` column; empty for the whole 
 
 
 @dataclass(frozen=True)
+class Batch:
+    """One side of a comparison: the answers that were compared, and what only this side has."""
+
+    name: str
+    answers: int
+    only_cells: int
+    only_answers: int  # in those cells
+    only_levels: Mapping[str, list[str]]  # by facet
+    only_brands: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Driver:
     """A prompt, its own levels, and its part of the whole difference."""
 

@@ -47,13 +47,14 @@ def rank_stability(
         samples = (generator.binomial(size, visibility[ranked, None], (len(ranked), draws + 1)) for size in sizes)
     points = np.array([np.sort(rank_correlations(sample))[[draws // 2, draws // 20]] for sample in samples])
     median, lower = points.round(6).T
-    return RankStability(tuple(median.tolist()), tuple(lower.tolist()), first_lasting(median >= STABLE, sizes))
+    needed = first_lasting(median >= STABLE, sizes)
+    return RankStability(tuple(median.tolist()), tuple(lower.tolist()), None if np.isnan(needed) else int(needed))
 
 
-def first_lasting(holds: NDArray[np.bool_], sizes: Sequence[int]) -> int | None:
-    """The size from which something holds at every larger size too."""
-    start = int(np.flatnonzero(~holds).max(initial=-1)) + 1
-    return sizes[start] if start < len(sizes) else None
+def first_lasting(holds: NDArray[np.bool_], sizes: Sequence[int]) -> Floats:
+    """Along the last axis: the size from which something holds at every larger size too, or NaN."""
+    start = (~holds * np.arange(1, len(sizes) + 1)).max(axis=-1)
+    return np.asarray(np.append(sizes, np.nan)[start])
 
 
 def _stratified_samples(

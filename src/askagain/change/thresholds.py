@@ -15,20 +15,19 @@ from askagain.change.observations import (
     CITATION_SHARE,
     VISIBILITY,
     Floats,
-    Ints,
     Numbers,
     Observations,
     members_of,
     quotient,
     size_of,
-    total,
 )
 from askagain.change.records import RankStability
 from askagain.change.source_bootstrap import bootstrap_sources
-from askagain.change.stability import rank_stability
+from askagain.change.stability import first_lasting, rank_stability
 
 SIZES = (1, 2, 3, 5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100, 125, 150, 175, 200, 250, 300, 400, 500, 600)
 HEAD, LONG_TAIL = 0.01, 0.001  # citation shares
+TIERS = ("long tail", "middle", "head")
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,13 @@ class Curves:
     detectable: Floats  # with the power asked for
     runs_needed: Floats
 
+    @property
+    def tiers(self) -> Numbers:
+        return np.array(TIERS)[np.searchsorted([LONG_TAIL, HEAD], self.level, side="right")]
+
+    def measurable_from(self, sizes: Sequence[int]) -> Floats:
+        return first_lasting(self.curve < self.level[:, None], sizes)
+
 
 class _Noise:
     """The variance of the difference between two batches with the same cells."""
@@ -74,19 +80,29 @@ class _Noise:
         self.of_data = mean_variance(sums.n) * self.answers
         self.is_visibility = measure.metric == VISIBILITY
 
-    def limit(self, runs: Floats | int | None, z: float) -> Floats:
+    def limit(self, runs: Floats | int | None, z: float, change: Floats | float = 0.0) -> Floats:
+        """A real `change` towards 50%, which is the harder way, makes the second batch noisier."""
+        near = np.minimum(self.level, 1 - self.level)
+        middle = np.minimum(near + change / 2, 0.5)
+        growth = np.maximum(quotient(middle * (1 - middle), near * (1 - near)), 1)
         if runs is None:
             runs, variance, volume = self.answers / self.cells, self.of_data, self.volume
         else:
             variance, volume = runs * self.of_run, runs * self.volume_of_run
         event, runs = quotient(self.size, volume), np.ones(len(volume)) * (runs if self.is_visibility else 1)
-        return noise_limit(quotient(2 * variance, volume**2), event, event, runs, z)
+        return noise_limit(quotient(2 * variance * growth, volume**2), event, event, runs, z)
+
+    def detectable(self, runs: int | None, z: float) -> Floats:
+        change = self.limit(runs, z)
+        for _ in range(8):
+            change = self.limit(runs, z, change)
+        return np.where(change > np.maximum(self.level, 1 - self.level), np.nan, change)
 
     def runs_for(self, change: float, z: float) -> Floats:
         low, high = np.zeros(len(self.level)), np.full(len(self.level), float(2**30))
         while (high - low > 1).any():
             middle = np.ceil((low + high) / 2)
-            enough = self.limit(middle, z) <= change
+            enough = self.limit(middle, z, change) <= change
             low, high = np.where(enough, low, middle), np.where(enough, middle, high)
         return high
 
@@ -104,8 +120,7 @@ def threshold_curves(seen: Observations, request: Request) -> list[Curves]:
         noise, sure = _Noise(measure), Z + float(ndtri(request.power))
         curve = np.array([noise.limit(runs, Z) for runs in (*request.sizes, request.runs)]).T
         needed = np.full(len(curve), np.nan) if request.change is None else noise.runs_for(request.change, sure)
-        detectable = noise.limit(request.runs, sure)
-        detectable[detectable > 1] = np.nan
+        detectable = noise.detectable(request.runs, sure)
         curve = np.minimum(curve, 1)
         alone = np.flatnonzero((noise.cells == 1) & (noise.answers > 1))
         if measure.metric == VISIBILITY and len(alone):
@@ -146,14 +161,10 @@ def rank_stabilities(seen: Observations, request: Request) -> list[RankStability
     return found
 
 
-def runs_of_cells(seen: Observations) -> Floats:
-    """The answers in each cell. A count stands for as many as its brands' largest."""
+def answers_behind(seen: Observations) -> Floats:
+    """1 for each answer. A count stands for as many as its brands' largest."""
     answers = np.ones(len(seen.cell))
     if seen.trials is not None:
         answers[:] = 0
         np.fmax.at(answers, seen.answer, seen.trials)
-    return total(seen.cell, answers, len(seen.group))
-
-
-def tier_codes(share: Floats) -> Ints:
-    return np.searchsorted([LONG_TAIL, HEAD], share, side="right")
+    return answers

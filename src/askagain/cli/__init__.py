@@ -7,9 +7,12 @@ from typing import Annotated
 import typer
 
 import askagain
+from askagain.cli.compare import compare
 from askagain.cli.decompose import decompose
 from askagain.cli.demo import demo
+from askagain.cli.monitor import monitor
 from askagain.cli.plan import plan
+from askagain.cli.threshold import threshold
 
 app = typer.Typer(
     add_completion=False,
@@ -18,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, decompose, plan):
+for command in (demo, decompose, plan, threshold, compare, monitor):
     app.command()(command)
 
 
@@ -32,7 +35,7 @@ def _show_version(asked: bool) -> None:
 def _overview(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
-    """Where the noise in LLM brand answers comes from, and what to buy with the next query budget."""
+    """Where the noise in LLM brand answers comes from, what to buy next, and whether a change is real."""
 
 
 def main() -> None:

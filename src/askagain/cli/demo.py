@@ -17,7 +17,7 @@ with brands that differ more."""
 
 
 def demo(
-    out: Annotated[Path | None, option("Also save the simulated study and its decomposition here.", "DIR")] = None,
+    out: Annotated[Path | None, option("Also save the simulated study, and a weekly panel, here.", "DIR")] = None,
     seed: options.Seed = 0,
 ) -> None:
     """What does this do? A simulated study, offline."""
@@ -30,9 +30,13 @@ def demo(
         next_step = "Next: save the study with `askagain demo --out DIR`, or run `askagain decompose YOUR_FILE`."
     else:
         table = out / "simulated-study.csv"
-        _save({table: study.write_csv(), out / "simulated-components.json": to_json(result) + "\n"})
+        weeks = askagain.simulate_panel(weeks=16, drift=0.01, shift=-0.15, shift_week=13, pages=60, seed=seed)
+        before, after = (weeks.filter(weeks["date"] == weeks["date"][row]) for row in (0, -1))
+        panels = {"weeks": weeks, "before": before, "after": after}
+        files = {out / f"simulated-{name}.csv": panel.write_csv() for name, panel in panels.items()}
+        _save({table: study.write_csv(), out / "simulated-components.json": to_json(result) + "\n", **files})
         command = f"askagain plan {shlex.quote(str(table))} --fixed language --target 0.9"
-        next_step = f"Saved in {out}. Next, try:\n  {command}"
+        next_step = f"Saved in {out}. Next, try:\n  {command}\n  askagain monitor {shlex.quote(str(next(iter(files))))}"
     print(
         INTRODUCTION,
         "== askagain decompose: where does the noise come from? ==",

@@ -23,5 +23,9 @@ Focus = Annotated[str | None, option("Study one brand, and its gap to the others
 Family = Annotated[str | None, option("gaussian: observed-scale components, for 0/1 outcomes too.", "NAME")]
 Intervals = Annotated[str | None, option("auto (default), brand-bootstrap or none.", "METHOD")]
 Resamples = Annotated[int | None, option("Refits for the brand bootstrap. Default: 1000.", "N")]
+By = Annotated[str | None, option("Give results for each value of these columns.", "COL,COL")]
+Metrics = Annotated[
+    str | None, option("Only these of visibility, share_of_voice, rank, sentiment and citation_share.", "LIST")
+]
 Seed = Annotated[int, option("For the random draws. Default: 0.", "N")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]

@@ -26,7 +26,7 @@ from askagain.tables.table import Table, counted_rows
 
 @dataclass(frozen=True)
 class KeptRows:
-    """Some rows of a table, with each column's labels read at most once."""
+    """Some rows of a table, in its order, with each column's labels read at most once."""
 
     table: Table
     columns: Columns

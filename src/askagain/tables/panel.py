@@ -109,11 +109,19 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
     unnamed = Labels("brand", "brand", np.zeros(len(kept.rows), np.intp), (UNNAMED_BRAND,))
     brand = unnamed if chosen.object is None else kept.labels(chosen.object)
     answer, linked = _answers(kept, chosen, brand)
+    if linked and _lists_only_mentions(metrics, answer, brand):
+        notes.append(
+            "The table lists only the mentions, so visibility and share of voice are unknown. For those, give a row "
+            "for every answer and brand, with mentioned 0 where the brand is absent."
+        )
+        metrics = replace(metrics, successes=None)
     if chosen.object is not None:
         metrics = _without_prompted_mentions(kept, brand, metrics, notes)
-    first = one_member(answer[::-1], count(answer))
+    first = np.zeros(len(answer), np.bool_)
+    first[first_rows := len(answer) - 1 - one_member(answer[::-1], count(answer))] = True
+    answer = (first.cumsum() - 1)[first_rows][answer]  # in the order of the table, as kept rows must be
     return Panel(
-        answers=KeptRows(table, columns, kept.rows[::-1][first]),
+        answers=KeptRows(table, columns, kept.rows[first]),
         facets=tuple(chosen.facets),
         answer=answer,
         brand=brand,
@@ -173,6 +181,13 @@ def _answers(kept: KeptRows, chosen: Selection, brand: Labels) -> tuple[Indices,
     if are_distinct(pairs):
         return asked, True
     return combine([asked, rank_within(combine([pairs]))]), len(brand.levels) == 1
+
+
+def _lists_only_mentions(metrics: Metrics, answer: Indices, brand: Labels) -> bool:
+    """Every row is a mention, and the answers differ in how many rows they have."""
+    if metrics.successes is None or metrics.trials is not None or len(brand.levels) < 2:
+        return False
+    return bool((metrics.successes == 1).all() and np.ptp(np.bincount(answer)) > 0)
 
 
 def _without_prompted_mentions(kept: KeptRows, brand: Labels, metrics: Metrics, notes: list[str]) -> Metrics:

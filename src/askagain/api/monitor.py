@@ -1,0 +1,86 @@
+"""`monitor`: has anything moved, period after period?"""
+
+import numpy as np
+
+from askagain.api.monitoring import Monitoring
+from askagain.api.observed import by_names, chosen_metrics, observe, version_changes
+from askagain.api.options import Names, one_of, whole_number
+from askagain.change.monitoring import watch
+from askagain.errors import AskAgainError
+from askagain.report.words import counted
+from askagain.tables import Source
+from askagain.tables.columns import ColumnOption
+from askagain.tables.filters import WhereOption
+from askagain.tables.panel import PanelOptions, read_panel
+from askagain.tables.stack import Stack
+
+PERIODS = ("day", "week", "month")
+_MONDAY = np.datetime64("1970-01-05")
+_MOST_PERIODS = 5_000
+
+
+def monitor(
+    source: Source,
+    *,
+    period: str = "week",
+    horizon: int = 52,
+    by: Names = None,
+    metrics: Names = None,
+    outcome: str | None = None,
+    object: str | None = None,
+    facets: Names = None,
+    where: WhereOption = None,
+    column: ColumnOption = None,
+) -> Monitoring:
+    """Goes through a dated table period by period, and raises an alarm at each shift beyond ordinary drift.
+
+    Args:
+        source: A path, or a pandas, polars or Arrow table.
+        period: "day", "week" (from Monday) or "month", in UTC.
+        horizon: The number of periods over which the chance of any false alarm is held to 5%.
+        by: Columns whose values each get their own series.
+        metrics: Watch only these, which makes the alarms come sooner.
+        outcome: One more column of numbers to watch.
+        object, facets, where, column: As in `decompose`.
+    """
+    period, names = one_of(period, PERIODS, "--period"), by_names(by, object)
+    horizon = whole_number(horizon, "--horizon", 12, _MOST_PERIODS)
+    panel = read_panel(source, PanelOptions(outcome, object, facets, where, column, [(n, "--by") for n in names]))
+    notes, days = list(panel.notes), panel.times().astype("datetime64[D]")
+    dated = ~np.isnat(days)
+    if not dated.any():
+        raise AskAgainError("No answer has a date. Name the column of dates with --column time=NAME.")
+    if not dated.all():
+        notes.append(f"Left out {counted(int((~dated).sum()), 'answer')} without a date.")
+    if period == "month":
+        counts = days[dated].astype("datetime64[M]").astype(np.intp)
+    else:
+        counts = (days[dated] - _MONDAY).astype(np.intp) // (7 if period == "week" else 1)
+    occasion = np.full(len(days), -1)
+    calendar, occasion[dated] = np.unique(counts, return_inverse=True)
+    if len(calendar) > _MOST_PERIODS:
+        raise AskAgainError(f"The table has over {_MOST_PERIODS:,} {period}s. Choose a longer --period.")
+    if period == "month":
+        starts = calendar.astype("datetime64[M]").astype("datetime64[D]")
+    else:
+        starts = _MONDAY + calendar * (7 if period == "week" else 1)
+
+    stack = Stack([panel], notes)
+    observed = observe(stack, occasion, stack.facets, [stack.labels(name, "--by") for name in names])
+    watched = watch(observed.seen, chosen_metrics(metrics, stack), calendar, horizon)
+    if not watched:
+        raise AskAgainError(
+            f"Nothing to watch: no brand has a usable result, and no source is cited often enough in a {period}."
+        )
+    days_with_answers = np.bincount(occasion[dated][np.unique(days[dated], return_index=True)[1]])
+    if len(calendar) > 2 and days_with_answers[-1] < np.median(days_with_answers[1:-1]):
+        notes.append(f"The last {period} has fewer days than usual. Its result can change as more answers come in.")
+    return Monitoring(
+        period=period,
+        periods=tuple(map(str, starts)),
+        horizon=horizon,
+        notes=tuple(notes),
+        _observed=observed,
+        _watched=watched,
+        _versions=version_changes(stack, occasion),
+    )
