@@ -9,6 +9,13 @@ _Codes = NDArray[np.intp]
 def renumber(keys: _Codes, bound: int) -> tuple[_Codes, int]:
     """Keys below `bound` as dense codes in the same order, and how many there are."""
     if bound > 8 * len(keys) + 1024:
+        if len(keys) and bound << (shift := len(keys).bit_length()) < 2**63:
+            # Sorting values is several times faster than sorting positions, so each key carries its own.
+            packed = np.sort(keys << shift | np.arange(len(keys)))
+            ranks = np.append(0, (np.diff(packed >> shift) > 0).cumsum())
+            codes = np.empty(len(keys), np.intp)
+            codes[packed & ((1 << shift) - 1)] = ranks
+            return codes, int(ranks[-1]) + 1
         distinct, codes = np.unique(keys, return_inverse=True)
         return codes, len(distinct)
     ranks = np.zeros(bound, dtype=np.intp)

@@ -51,7 +51,12 @@ class Thresholds(Result):
 
     def to_dict(self) -> dict[str, Any]:
         def scope(each: Scope) -> dict[str, Any]:
-            return dict(as_json(each)) | {"rank_stability": as_json(each.rank_stability)}
+            curves = [vars(curve) | {"curve": list(curve.curve)} for curve in each.curves]
+            return vars(each) | {
+                "group": dict(each.group),
+                "curves": curves,
+                "rank_stability": as_json(each.rank_stability),
+            }
 
         return {
             "sizes": list(self.sizes),

@@ -4,9 +4,11 @@ A larger sample extends a smaller one, and each sample is compared with the next
 no more than `draws` + 1 samples of the largest.
 """
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from math import ceil
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +18,17 @@ from askagain.change.observations import ALPHA, Floats, Ints
 
 Counts = NDArray[np.signedinteger[Any]]
 
-_ROWS_AT_ONCE = 8  # of 10,000 draws, which then stay in the processor's cache
-_SAMPLES_AT_ONCE = 512
+_ROWS_AT_ONCE = 16  # of 10,000 draws, which then stay in the processor's cache
+_SAMPLES_AT_ONCE = 1024
+_MOST_THREADS = 8
+_Task = TypeVar("_Task")
+_Outcome = TypeVar("_Outcome")
+
+
+def in_threads(work: Callable[[_Task], _Outcome], tasks: Sequence[_Task]) -> list[_Outcome]:
+    """NumPy and SciPy release the interpreter while they resample. Each task must have its own generator."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(work, tasks))
 
 
 def sample_sums(counts: Counts, sizes: Sequence[int], draws: int, generator: np.random.Generator) -> Iterator[Counts]:
@@ -68,9 +79,11 @@ def rank_correlations(values: NDArray[Any]) -> Floats:
     """From (brands, draws + 1), Spearman's correlation of each sample with the next; 0 where all brands tie."""
     # Brands beaten less brands that beat it: twice the centred mid-rank.
     ranks = np.zeros(values.shape, np.int8)
-    for row in values:
-        ranks += (values > row).view(np.int8)
-        ranks -= (values < row).view(np.int8)
+    for at, row in enumerate(values):
+        wins = (values[:at] > row).view(np.int8)
+        wins -= (values[:at] < row).view(np.int8)
+        ranks[:at] += wins
+        ranks[at] = -wins.sum(axis=0, dtype=np.int8)
     centred = ranks.astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64))
     products = np.einsum("ij,ij->j", centred[:, 1:], centred[:, :-1])

@@ -7,7 +7,7 @@ import numpy as np
 
 from askagain.change.measures import Measure
 from askagain.change.observations import Floats, Ints, members_of, size_of
-from askagain.change.resampling import Counts, sample_sums, share_thresholds
+from askagain.change.resampling import Counts, in_threads, sample_sums, share_thresholds
 
 _COLUMNS_AT_ONCE = 400
 _MOST_DRAWN = 2_000  # answers in a sample; the threshold for a cell's own, larger number follows by the square root
@@ -16,6 +16,7 @@ _MOST_DRAWN = 2_000  # answers in a sample; the threshold for a cell's own, larg
 # sources with one pattern have one distribution, and most of a long tail has the same few patterns.
 Pattern = tuple[tuple[int, int], ...]
 Totals = tuple[int, ...]
+Block = list[tuple[Totals, list[Pattern]]]
 
 
 def bootstrap_sources(
@@ -27,28 +28,31 @@ def bootstrap_sources(
     for cells in keys:
         for totals, own in cells:
             patterns[len(totals)][totals].update(pattern for _, pattern in own)
+    blocks = [block for cells_of_size in patterns.values() for block in _blocks(cells_of_size)]
     found: dict[Totals, dict[Pattern, Floats]] = defaultdict(dict)
-    for answers, cells_of_size in patterns.items():
-        own_size = min(runs or answers, max(_MOST_DRAWN, *sizes))
-        drawn = sorted({*sizes, own_size})
-        order, shrink = [drawn.index(size) for size in (*sizes, own_size)], np.sqrt(own_size / (runs or answers))
-        for block in _blocks(cells_of_size):
-            counts, rows, owners = _counts(block, answers)
-            samples = sample_sums(counts, drawn, draws, np.random.default_rng(seed))
-            curves = np.array([share_thresholds(sums, rows, owners) for sums in samples]).T
-            # A threshold is never zero, but at least one citation.
-            one = np.minimum(1 / np.outer(counts.mean(axis=0)[owners], drawn), 1)
-            curves = np.where(curves > 0, curves, one)[:, order]
-            curves[:, -1] *= shrink
-            start = 0
-            for totals, own_patterns in block:
-                found[totals].update(zip(own_patterns, curves[start:], strict=False))
-                start += len(own_patterns)
+    for block, curves in zip(blocks, in_threads(lambda b: _curves(b, sizes, runs, draws, seed), blocks), strict=True):
+        rows = iter(curves)
+        for totals, own_patterns in block:
+            found[totals].update(zip(own_patterns, rows, strict=False))
     results = [np.empty((len(series), len(sizes) + 1)) for _, series in wanted]
     for result, cells in zip(results, keys, strict=True):
         for totals, own in cells:
             result[[at for at, _ in own]] = list(map(found[totals].__getitem__, (pattern for _, pattern in own)))
     return results
+
+
+def _curves(block: Block, sizes: Sequence[int], runs: int | None, draws: int, seed: int) -> Floats:
+    answers = len(block[0][0])
+    own_size = min(runs or answers, max(_MOST_DRAWN, *sizes))
+    drawn = sorted({*sizes, own_size})
+    counts, rows, owners = _counts(block, answers)
+    samples = sample_sums(counts, drawn, draws, np.random.default_rng(seed))
+    curves = np.array([share_thresholds(sums, rows, owners) for sums in samples]).T
+    # A threshold is never zero, but at least one citation.
+    one = np.minimum(1 / np.outer(counts.mean(axis=0)[owners], drawn), 1)
+    curves = np.where(curves > 0, curves, one)[:, [drawn.index(size) for size in (*sizes, own_size)]]
+    curves[:, -1] *= np.sqrt(own_size / (runs or answers))
+    return curves
 
 
 def _patterns(measure: Measure, series: Ints) -> Iterator[tuple[Totals, list[tuple[int, Pattern]]]]:
@@ -69,9 +73,9 @@ def _patterns(measure: Measure, series: Ints) -> Iterator[tuple[Totals, list[tup
             )
 
 
-def _blocks(cells: dict[Totals, set[Pattern]]) -> Iterator[list[tuple[Totals, list[Pattern]]]]:
+def _blocks(cells: dict[Totals, set[Pattern]]) -> Iterator[Block]:
     """Cells with as many answers can share their samples."""
-    block: list[tuple[Totals, list[Pattern]]] = []
+    block: Block = []
     width = 0
     for totals in sorted(cells):
         patterns = sorted(cells[totals])
@@ -85,7 +89,7 @@ def _blocks(cells: dict[Totals, set[Pattern]]) -> Iterator[list[tuple[Totals, li
     yield block
 
 
-def _counts(block: list[tuple[Totals, list[Pattern]]], answers: int) -> tuple[Counts, Ints, Ints]:
+def _counts(block: Block, answers: int) -> tuple[Counts, Ints, Ints]:
     """(answers, columns) of each cell's totals and sources; the sources' columns; and their totals' columns."""
     counts = np.zeros((answers, sum(len(patterns) + 1 for _, patterns in block)), np.int32)
     rows, owners, owner = [], [], 0

@@ -15,6 +15,7 @@ from askagain.change.observations import (
     CITATION_SHARE,
     VISIBILITY,
     Floats,
+    Ints,
     Numbers,
     Observations,
     members_of,
@@ -22,6 +23,7 @@ from askagain.change.observations import (
     size_of,
 )
 from askagain.change.records import RankStability
+from askagain.change.resampling import in_threads
 from askagain.change.source_bootstrap import bootstrap_sources
 from askagain.change.stability import first_lasting, rank_stability
 
@@ -153,12 +155,13 @@ def rank_stabilities(seen: Observations, request: Request) -> list[RankStability
     scored = np.flatnonzero(~np.isnan(seen.successes))
     cell, trials = seen.cell[seen.answer], np.ones(len(seen.answer)) if seen.trials is None else seen.trials
     columns: tuple[Numbers, ...] = seen.answer, cell, seen.brand, seen.successes, trials
-    found = []
-    for members in members_of(seen.group[cell[scored]], groups):
+
+    def of_group(members: Ints) -> RankStability | None:
         answer, own_cell, brand, successes, runs = (column[scored[members]] for column in columns)
         settings = seen.linked, request.sizes, request.draws, np.random.default_rng(request.seed)
-        found.append(rank_stability(answer, own_cell, brand, successes, runs, *settings))
-    return found
+        return rank_stability(answer, own_cell, brand, successes, runs, *settings)
+
+    return in_threads(of_group, members_of(seen.group[cell[scored]], groups))
 
 
 def answers_behind(seen: Observations) -> Floats:
