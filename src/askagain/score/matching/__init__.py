@@ -1,0 +1,1 @@
+"""The steps by which `askagain.score.mentions` decides that a stretch of text names a brand."""
