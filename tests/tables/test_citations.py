@@ -155,6 +155,23 @@ def test_an_object_names_the_source_behind_a_redirect(store):
     assert "1 item with a provider's" in provider
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        [{"url": A, "cited": True}, {"url": B, "cited": False}],
+        [{"url": A, "isCited": None}, {"url": B, "isCited": 0}],
+        [{"url": A, "retrieved_only": False}, {"url": B, "retrieved_only": True}],
+        [{"url": A, "type": "web_search_result_location"}, {"url": B, "type": "web_search_result"}],
+        [{"url": A, "kind": "retrieved", "cited": "yes"}, {"url": B, "kind": "retrieved", "cited": None}],
+        {"cited": [A], "retrieved": [A, B]},
+    ],
+)
+def test_a_page_that_was_only_retrieved_is_not_cited(cell):
+    texts = [table_of(write(cell)) for write in (json.dumps, repr)]
+    for table in (table_of(cell), *texts, PolarsTable(pl.DataFrame({"sources": [cell]}))):
+        assert read(table) == ([(0, A, "a.com")], [])
+
+
 def test_other_items_are_counted_without_showing_a_password():
     _, notes = read(table_of([A, "ftp://ann:secret@a.com"], ["A guide"], ["A guide"]))
     assert notes == ["In sources, left out 3 items with no URL or domain, such as 'ftp://a.com'."]

@@ -14,7 +14,7 @@ import polars as pl
 
 from askagain.tables.codes import Indices, group_hashes
 from askagain.tables.labels import quoted
-from askagain.tables.numbers import MISSING
+from askagain.tables.numbers import MISSING, TRUTH
 from askagain.tables.table import Table, cell_text
 from askagain.tables.urls import REDIRECT, Link, NoSource, has_known_suffix, read_link
 
@@ -31,6 +31,13 @@ _ONE_URL = re.compile(r"(?i:https?)://[^\s,;|/]+(?:/(?!.*[\s,;|]https?://).*)?")
 _SIMPLE = r"^https?://[!#-&+\--:=?-Z_a-z~]+$"  # nothing to split or trim
 _LOGIN = re.compile(r"(?<![^\s/])[^\s/?#:,;|]*:[^\s/?#]*@")  # a note must not show a password
 _URL_KEY = r"""["']ur[li]["']: ?"""
+_CITED_FLAGS = frozenset(["cited", "is_cited", "isCited", "was_cited", "wasCited", "Cited"])
+_RETRIEVED_FLAGS = frozenset(["retrieved_only", "retrievedOnly"])
+_KIND_FIELDS = frozenset(["type", "kind", "status", "role"])
+_RETRIEVED_KINDS = ("retrieved", "retrieved_only", "consulted", "uncited", "web_search_result")
+_USE_FIELDS = _CITED_FLAGS | _RETRIEVED_FLAGS | _KIND_FIELDS
+_YES_OR_NO = TRUTH | {"1": True, "0": False}
+_SAYS_USE = rf"""["'](?:{"|".join([*_CITED_FLAGS, *_RETRIEVED_FLAGS, *_RETRIEVED_KINDS])})["']"""
 _is_redirect = lru_cache(maxsize=2**16)(re.compile(REDIRECT).search)
 _ITEM = pl.col("item")
 
@@ -48,6 +55,11 @@ class Citations:
     pages: list[str]
     domains: list[str]
 
+    def urls(self) -> list[str]:
+        """A URL for each citation: its page, or the home page of a bare domain."""
+        pairs = zip(self.page.tolist(), self.domain.tolist(), strict=True)
+        return [self.pages[page] if page >= 0 else "https://" + self.domains[domain] for page, domain in pairs]
+
 
 def read_citations(table: Table, columns: Sequence[int], rows: Indices, notes: list[str]) -> Citations:
     """Every citation on these rows, repeats included, in the order written."""
@@ -63,8 +75,8 @@ def read_citations(table: Table, columns: Sequence[int], rows: Indices, notes: l
     counts = lengths[codes]
     at = np.repeat(lengths.cumsum()[codes] - counts.cumsum(), counts) + np.arange(counts.sum())
     position = np.repeat(items["cell"].to_numpy() // len(columns), counts).astype(np.intp)
-    page, pages = _coded([None if isinstance(link, str) else link[0] for link in found])
-    domain, domains = _coded([None if isinstance(link, str) else link[1] for link in found])
+    page, pages = coded([None if isinstance(link, str) else link[0] for link in found])
+    domain, domains = coded([None if isinstance(link, str) else link[1] for link in found])
     kept = domain[at] >= 0
     if not kept.all():
         name = table.names[columns[0]] + (f" to {table.names[columns[-1]]}" if len(columns) > 1 else "")
@@ -72,7 +84,8 @@ def read_citations(table: Table, columns: Sequence[int], rows: Indices, notes: l
     return Citations(position[kept], page[at[kept]], domain[at[kept]], pages, domains)
 
 
-def _coded(keys: list[str | None]) -> tuple[Indices, list[str]]:
+def coded(keys: list[str | None]) -> tuple[Indices, list[str]]:
+    """Each key's place among the sorted distinct keys, or -1 for None, and those keys."""
     series = pl.Series(keys, dtype=pl.String)
     codes = series.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
     return codes, series.drop_nulls().unique().sort().to_list()
@@ -140,7 +153,7 @@ def _split(texts: pl.DataFrame) -> list[pl.DataFrame]:
     for fits, items, trimmed, listed in shapes:
         chosen = texts.select(fits).to_series()
         if fits is objects and chosen.any():
-            chosen &= texts.select(one_each & ~_ITEM.str.contains(REDIRECT)).to_series()
+            chosen &= texts.select(one_each & ~_ITEM.str.contains(f"{REDIRECT}|{_SAYS_USE}")).to_series()
         if chosen.any():
             members = texts.filter(chosen).select("cell", items).explode("item")
             parts.append(members.select("cell", trimmed, listed=listed))
@@ -152,17 +165,21 @@ def _between(mark: str) -> pl.Expr:
     return _ITEM.str.split(mark).list.gather_every(2, offset=1)
 
 
-def _frame(cell: Indices, items: Sequence[str | None]) -> pl.DataFrame:
+def text_series(texts: Sequence[str | None]) -> pl.Series:
     try:
-        return pl.DataFrame({"cell": cell, "item": pl.Series(items, dtype=pl.String)})
+        return pl.Series(texts, dtype=pl.String)
     except UnicodeEncodeError:  # JSON can hold half an emoji
-        return _frame(cell, [item and item.encode(errors="replace").decode() for item in items])
+        return text_series([text and text.encode(errors="replace").decode() for text in texts])
+
+
+def _frame(cell: Indices, items: Sequence[str | None]) -> pl.DataFrame:
+    return pl.DataFrame({"cell": cell, "item": text_series(items)})
 
 
 def _listed(cell: Indices, values: pl.Series | list[Any]) -> pl.DataFrame:
     if isinstance(values, pl.Series) and isinstance(values.dtype, pl.Struct):
         urls = next((values.struct.field(name) for name in _URL_FIELDS if name in values.struct.fields), None)
-        if urls is not None and urls.dtype == pl.String:
+        if urls is not None and urls.dtype == pl.String and _USE_FIELDS.isdisjoint(values.struct.fields):
             unclear = urls.fill_null("").str.contains(f"^$|{REDIRECT}").arg_true()
             values = urls.scatter(unclear, [" ".join(_members(value)) for value in values[unclear].to_list()])
     if isinstance(values, pl.Series) and values.dtype == pl.String:
@@ -173,6 +190,11 @@ def _listed(cell: Indices, values: pl.Series | list[Any]) -> pl.DataFrame:
 
 
 def _members(value: Any, depth: int = 8) -> list[str]:
+    if isinstance(value, dict) and not _USE_FIELDS.isdisjoint(value):
+        if _only_retrieved(value):
+            return []
+        if isinstance(value.get("cited"), list | np.ndarray):  # beside a list of the retrieved
+            value = value["cited"]
     if type(value) is dict and type(url := value.get("url")) is str and url and not _is_redirect(url):
         return [url]
     if isinstance(value, np.ndarray):
@@ -194,6 +216,16 @@ def _members(value: Any, depth: int = 8) -> list[str]:
     # Gemini and OpenAI wrap the object in another, which names its kind.
     inner = [text for part in value.values() if isinstance(part, dict) for text in _members(part, depth - 1)]
     return inner or ["an object without a URL"] * any(part is not None for part in value.values())
+
+
+def _only_retrieved(source: dict[Any, Any]) -> bool:
+    """Whether an object says that the model was shown the page, but did not cite it."""
+    said = {name: str(source[name]).lower() for name in _USE_FIELDS.intersection(source)}
+    if flags := [said[name] for name in _CITED_FLAGS.intersection(said) if said[name] in _YES_OR_NO]:
+        return not any(map(_YES_OR_NO.get, flags))
+    return any(
+        _YES_OR_NO.get(word) if name in _RETRIEVED_FLAGS else word in _RETRIEVED_KINDS for name, word in said.items()
+    )
 
 
 def _parsed(code: str) -> Any:
