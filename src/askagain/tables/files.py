@@ -13,6 +13,9 @@ import polars as pl
 from askagain.errors import AskAgainError
 from askagain.tables.delimited import read_delimited
 from askagain.tables.excel import read_excel
+from askagain.tables.exports import is_page
+from askagain.tables.exports.inspect_ai import is_log_archive, read_log_archive
+from askagain.tables.formulas import without_guards
 from askagain.tables.json_records import first_document, read_json
 from askagain.tables.limits import check_bytes, check_shape
 from askagain.tables.table import PolarsTable, Table
@@ -40,10 +43,10 @@ def _table_in(path: Path, data: bytes) -> Table:
     if data.startswith(b"PAR1"):
         return _read_parquet(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return read_excel(data)
+        return read_log_archive(data) if is_log_archive(data) else read_excel(data)
     text, encoding = _decode(data)
     text = _without_fence(text)
-    table = read_json(text) if _is_json(path, text) else read_delimited(text)
+    table = read_json(text, is_page) if _is_json(path, text) else without_guards(read_delimited(text), text)
     if not encoding.lower().startswith(("ascii", "utf")):
         table.notes += (f"Read the file as {encoding}. If accents look wrong, save it as UTF-8.",)
     return table

@@ -15,13 +15,14 @@ _SHAPES = "Give a list of records, one record a line, or an object of equally lo
 _NEXT_VALUE = re.compile(r"[^\s\ufeff\x1a]")
 
 
-def read_json(text: str) -> Table:
+def read_json(text: str, is_record: Callable[[Any], bool] = lambda document: False) -> Table:
+    """A lone document is searched for its table, unless `is_record` says that it is a row itself."""
     lines: list[int] = []
     documents = _documents(text, lines)
     first_two = list(islice(documents, 2))
-    if len(first_two) == 1 and isinstance(first_two[0], list | dict):
+    if len(first_two) == 1 and isinstance(first_two[0], list | dict) and not is_record(first_two[0]):
         return _table_in(first_two[0])
-    return _from_records(chain(first_two, documents), lambda row: f"line {lines[row]}")
+    return table_of_records(chain(first_two, documents), lambda row: f"line {lines[row]}")
 
 
 def first_document(text: str) -> Any:
@@ -59,7 +60,7 @@ def _table_in(document: Any) -> Table:
     if isinstance(document, list):
         if document and all(isinstance(row, list) for row in document):
             return _from_rows(document[0], document[1:])
-        return _from_records(document, _record_number)
+        return table_of_records(document, _record_number)
     if isinstance(document.get("columns"), list):
         rows = document.get("data", document.get("rows"))
         if isinstance(rows, list) and all(isinstance(row, list) for row in rows):
@@ -67,7 +68,7 @@ def _table_in(document: Any) -> Table:
     values = list(document.values())
     if len(values) > 1 and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         if count_roles(values[0]):
-            return _from_records(values, _record_number)
+            return table_of_records(values, _record_number)
         columns = {name: [column[key] for key in values[0]] for name, column in document.items()}
         return ListTable(columns, _record_number)  # the default of pandas
     lists = dict(_record_lists(document))
@@ -76,13 +77,13 @@ def _table_in(document: Any) -> Table:
     if len(lists) > 1:
         raise AskAgainError(f"The JSON holds several lists of records ({', '.join(lists)}). Keep only the table.")
     if lists:
-        return _from_records(lists.popitem()[1], _record_number)
+        return table_of_records(lists.popitem()[1], _record_number)
     if values and all(isinstance(value, list) for value in values):
         if len({len(value) for value in values}) > 1:
             lengths = ", ".join(f"{name} {len(column):,}" for name, column in document.items())
             raise AskAgainError(f"The JSON's columns differ in length ({lengths}). Write null for a missing value.")
         return ListTable(document, _record_number)
-    return _from_records([document], _record_number)
+    return table_of_records([document], _record_number)
 
 
 def _record_lists(document: dict[str, Any], path: str = "", depth: int = 4) -> Iterator[tuple[str, list[Any]]]:
@@ -103,10 +104,10 @@ def _from_rows(headers: list[Any], rows: list[list[Any]]) -> Table:
                 f"The header has {len(names)} values but {_record_number(at)} has {len(row)}. "
                 "Write null for a missing value."
             )
-    return _from_records((dict(zip(names, row, strict=True)) for row in rows), _record_number)
+    return table_of_records((dict(zip(names, row, strict=True)) for row in rows), _record_number)
 
 
-def _from_records(records: Iterable[Any], place: Callable[[int], str]) -> Table:
+def table_of_records(records: Iterable[Any], place: Callable[[int], str]) -> Table:
     columns: dict[str, list[Any]] = {}
     shared: dict[str, str] = {}  # one copy of each label, not one a row
     for row, record in enumerate(records):

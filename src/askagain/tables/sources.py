@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from askagain.errors import AskAgainError
+from askagain.tables.exports import as_own_table
 from askagain.tables.files import read_file
 from askagain.tables.table import PandasTable, PolarsTable, Table
 
@@ -25,7 +26,7 @@ def read_table(source: Source) -> Table:
     table = _table_of(source)
     if not table.height:
         raise AskAgainError("The table has no rows. It needs a header, then one row for each observation.")
-    return table
+    return as_own_table(table)
 
 
 def _table_of(source: Source) -> Table:

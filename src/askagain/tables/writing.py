@@ -1,0 +1,130 @@
+"""A data frame as a file that is safe to open in a spreadsheet, and is either whole or not there."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+import polars.selectors as cs
+
+from askagain.errors import AskAgainError
+from askagain.tables.formulas import FORMULA_START, guarded
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_LENGTH = 2**20, 2**14, 2**15 - 1
+_EXCEL_LARGEST_INTEGER = 10**15 - 1  # it keeps 15 digits
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
+_OTHER_FORMAT = "Write .csv or .parquet instead."
+
+
+def check_destination(path: str | os.PathLike[str]) -> None:
+    """Fail now, and not after the work, if `write_table` could not write there."""
+    with _draft_of(path):
+        pass
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write CSV, TSV, Parquet or Excel, by the suffix. A file of that name is replaced only by a whole one."""
+    with _draft_of(path) as (draft, destination):
+        with draft.open("wb") as file:
+            if draft.suffix == ".parquet":
+                frame.write_parquet(file)
+            elif draft.suffix in _SEPARATORS:
+                _guarded_frame(_flat(frame)).write_csv(file, separator=_SEPARATORS[draft.suffix])
+        if draft.suffix == ".xlsx":
+            _write_workbook(_flat(frame), draft)
+        if destination.exists():
+            shutil.copymode(destination, draft)
+        draft.replace(destination)
+
+
+@contextmanager
+def _draft_of(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """A temporary path beside the destination, because only a rename within one file system is atomic."""
+    shown = os.fspath(path)
+    suffix = Path(shown).suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise AskAgainError(f"Cannot tell the format of {shown!r}. End the name with one of {', '.join(_SUFFIXES)}.")
+    destination = Path(os.path.realpath(os.path.expanduser(shown)))  # noqa: PTH111 - as in files.py
+    try:
+        if not destination.parent.is_dir():
+            raise AskAgainError(f"Cannot write {shown}: there is no folder {destination.parent}. Make it first.")
+        if destination.exists() and not (destination.is_file() and os.access(destination, os.W_OK)):
+            raise AskAgainError(f"Cannot write {shown}: it is read-only or not a file. Choose another name.")
+        with TemporaryDirectory(prefix=".askagain-", dir=destination.parent) as folder:
+            yield Path(folder, "table" + suffix), destination
+    except OSError as error:
+        raise AskAgainError(
+            f"Cannot write {shown}: {error.strerror or error}. Close it if it is open, or choose another place."
+        ) from None
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """Only numbers, booleans and text: lists as JSON, dates in ISO form, NaN as missing."""
+    nested = [_as_json(column) for column in frame.select(cs.nested())]
+    return frame.with_columns(nested).with_columns(
+        cs.float().fill_nan(None), (~(cs.numeric() | cs.boolean())).cast(pl.String)
+    )
+
+
+def _as_json(column: pl.Series) -> pl.Series:
+    texts = [None if cell is None else json.dumps(cell, ensure_ascii=False, default=str) for cell in column.to_list()]
+    return pl.Series(column.name, texts, pl.String)
+
+
+def _guarded_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    headers = pl.select(guarded(pl.lit(pl.Series(frame.columns, dtype=pl.String)))).to_series()
+    texts = [
+        guarded(pl.nth(at)).alias(name) for at, (name, kind) in enumerate(frame.schema.items()) if kind == pl.String
+    ]
+    return frame.with_columns(texts).rename(dict(zip(frame.columns, headers, strict=True)))
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+    """Cell by cell: polars' own writer lets `{=...}` through as a formula and cuts long text short."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    _check_excel_limits(frame)
+    book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
+    sheet, stays_text = book.add_worksheet(), book.add_format({"quote_prefix": True})
+    sheet.freeze_panes(1, 0)
+    is_formula = re.compile(FORMULA_START).match
+    for row, cells in enumerate(chain([frame.columns], frame.iter_rows())):
+        for column, cell in enumerate(cells):
+            if cell is None:
+                continue
+            if isinstance(cell, bool):
+                sheet.write_boolean(row, column, cell)
+            elif not isinstance(cell, str) and abs(cell) <= _EXCEL_LARGEST_INTEGER:
+                sheet.write_number(row, column, cell)
+            elif (text := str(cell)).startswith("<r>"):  # XlsxWriter would take it for its own markup
+                sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+            else:
+                sheet.write_string(row, column, text, stays_text if is_formula(text) else None)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise OSError(str(error)) from None
+
+
+def _check_excel_limits(frame: pl.DataFrame) -> None:
+    if frame.height >= EXCEL_ROWS or frame.width > EXCEL_COLUMNS:
+        raise AskAgainError(
+            f"The table has {frame.height:,} rows and {frame.width:,} columns, and an Excel sheet holds "
+            f"{EXCEL_ROWS - 1:,} rows under its header and {EXCEL_COLUMNS:,} columns. {_OTHER_FORMAT}"
+        )
+    for column in frame.select(cs.string()):
+        # Excel counts UTF-16 units, so an emoji is two.
+        lengths = column.str.len_chars() + column.str.count_matches("[\U00010000-\U0010ffff]")
+        for row in (lengths > EXCEL_CELL_LENGTH).arg_true().head(1):
+            raise AskAgainError(
+                f"In row {row + 2}, {column.name} has {lengths[row]:,} characters, and an Excel cell holds "
+                f"{EXCEL_CELL_LENGTH:,}. {_OTHER_FORMAT}"
+            )
