@@ -16,7 +16,7 @@ from askagain.score.matching.spellings import spell
 from askagain.score.matching.usage import reject_foreign_endings, reject_ordinary_uses
 
 # Enough to spread the cost of a NumPy call, and little enough to stay in the processor's cache.
-_PAGE_CHARACTERS = 400_000
+_PAGE_CHARACTERS = 300_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,11 @@ def _joined(*choices: str) -> str:
 
 
 _I_DO_NOT = (
-    _joined("i,i really,i currently,i still", "don't,do not,didn't,did not") + ",i don't really,i don't actually"
+    _joined("i,we,i really,i currently,i still", "don't,do not,didn't,did not") + ",i don't really,i don't actually"
 )
-_I_CANNOT = "i can't,i cannot,i couldn't,i could not,unable to,not able to,wasn't able to,haven't been able to"
+_I_CANNOT = (
+    _joined("i,we", "can't,cannot,couldn't,could not") + ",unable to,not able to,wasn't able to,haven't been able to"
+)
 
 # The speaker doesn't know: enough in itself.
 IGNORANCE = _phrases(
@@ -26,6 +28,7 @@ IGNORANCE = _phrases(
     _joined("i've never,i have never,i never,i haven't,i have not,i've not", "heard,come across,encountered"),
     "i know nothing,i know little,i have no idea,unknown to me,unfamiliar to me,not familiar to me,not known to me",
     "ring a bell,ring any bells,not in my training,not in my knowledge,t appear in my",
+    _joined("doesn't,does not", "seem to,appear to", "exist,be a real,be a known,be a recogni"),
     "nie znam$,nic nie wiem,nie wiem nic,nie słyszał,nie kojarzę,nie jest mi znan,nic mi nie wiadomo,nie wiem czym",
     "neznám$,nic nevím,nevím nic,neslyšel jsem,jsem neslyšel,nikdy neslyšel,není mi znám,mi není znám",
     "nepoznám$,nič neviem,neviem nič,nepočul som,som nepočul,nikdy nepočul,nie je mi znám",
@@ -36,6 +39,8 @@ IGNORANCE = _phrases(
     "en tunne$,en tiedä,en ole kuullut,ole minulle tuttu",
     "kenne ich nicht,kenne ich leider nicht,ich kenne kein,mir nicht bekannt,mir leider nicht bekannt,mir unbekannt",
     "weiß ich nichts,ich weiß nichts,weiß ich leider nichts,ich weiß leider nichts,sagt mir nichts,noch nie von",
+    "mir nichts bekannt,mir leider nichts,nie gehört,nie jestem zaznajomion,nie mam pojęcia,nie rozpoznaję",
+    "nic nenašel,nic jsem nenašel,nič som nenašiel,nič nenašiel,nieko neradau,ei tea ma midagi,pole mulle tuttav",
     "ken ik niet,ik ken geen,ik weet niets,weet ik niets,ik ben niet bekend,nooit van$,nooit gehoord",
     "jag känner inte till,känner jag inte till,jag vet inget,jag vet ingenting,aldrig hört",
     "jeg kender ikke,jeg kjenner ikke,jeg ved intet,jeg vet ingenting,aldrig hørt,aldri hørt",
@@ -88,7 +93,7 @@ ABSENCE = _phrases(
 # Openings of a negation that wraps round the name.
 WRAPPING = _phrases("ich kenne$,ik ken$", _joined("a", "brand,company,name,product,service,tool", "i$,that i$"))
 INFORMATION = _phrases(
-    "info,data,detail,knowledge,record,result,anything,nothing,mention,reference,evidence,source,company,brand",
+    "info,data,detail,knowledge,record,result,anything,nothing,mention,reference,evidence,source,review,company,brand",
     "danych,wiedzy,nic$,nič$,niczego,wzmian,údaj,zmínk,adat,semmi,ismeret,duomen,žini,nieko,ziņ,datu,neko,teave,teavet",
     "andme,midagi,tieto,mitään,daten,angaben,nichts,kenntnis,gegevens,niets,uppgift,oplysning,opplysning,donnée,rien",
     "renseignement,datos,nada,dados,dati,nulla,date$,nimic,podat,bilgi,veri,информ,інформ,данны,даних,сведен,ничего",

@@ -38,15 +38,27 @@ def reject_disclaimed(page: Page, found: Candidates, cue_starts: Indices) -> Non
     positions = starts.tolist()
     for cue in cue_starts[near_a_name].tolist():
         first, last = page.sentence(cue, cue)
-        named = rows[bisect_left(positions, first) : bisect_left(positions, last)]
+        earlier = bisect_left(positions, first)
+        named = rows[earlier : bisect_left(positions, last)]
+        if not len(named) and earlier and page.text[found.end[rows[earlier - 1]] : first + 1] == "? ":
+            # "Acme? I have never heard of it."
+            named, first = rows[earlier - 1 : earlier], positions[earlier - 1]
         if len(named):
             disclaimed = _disclaimed(page.text[first:last], cue - first, (found.start[named] - first).tolist())
             found.reason[named[disclaimed]] = Reason.DISCLAIMER
-    echoes = found.open & np.isin(found.pair, found.pair[found.reason == Reason.DISCLAIMER])
-    for row in np.flatnonzero(echoes).tolist():
+    _reject_echoes(page, found)
+
+
+def _reject_echoes(page: Page, found: Candidates) -> None:
+    """The heading over a disclaimer only repeats the name, and so do the guesses and questions after it."""
+    pairs, disclaimers = found.pair, np.flatnonzero(found.reason == Reason.DISCLAIMER)[::-1]
+    first_disclaimer = dict(zip(pairs[disclaimers].tolist(), disclaimers.tolist(), strict=True))
+    for row in np.flatnonzero(found.open & np.isin(pairs, pairs[disclaimers])).tolist():
         first, last = page.sentence(int(found.start[row]), int(found.end[row]))
         sentence = fold(page.text[first:last])
-        if sentence.endswith("?") or sentence.lstrip().startswith("#") or _any_of(phrases.HEDGES).search(sentence):
+        guess = sentence.endswith("?") or _any_of(phrases.HEDGES).search(sentence)
+        follows = row > first_disclaimer[pairs[row]]
+        if (follows and guess) or (not follows and sentence.lstrip().startswith("#")):
             found.reason[row] = Reason.DISCLAIMER
 
 

@@ -30,7 +30,7 @@ _NOUNS: dict[str, dict[str, str]] = {
     "en": {CONSONANT: "s", VOWEL: "s"},
     "pl": {
         CONSONANT: "a u owi em iem ie e y i ów om ami ach", "t": "cie", "st": "ście", "d": "dzie", "r": "rze",
-        "x": _each("ks", "a u owi em ie"), "ek": "ka ku kowi kiem", "ec": "ca cu cowi cem",
+        "x": _each("ks", "a u owi em ie"), "ek": "ka ku kowi kiem", "ec": "ca cu cowi cem", "el": "la lu lowi lem",
         "a": "y i ie e o ach ami om", "ta": "cie", "sta": "ście", "da": "dzie", "ra": "rze", "ka": "ce", "ga": "dze",
         "cha": "sze", "o": "a u em iem ie", "e": "em", "y": "ego emu m ym",
     },
@@ -41,7 +41,7 @@ _NOUNS: dict[str, dict[str, str]] = {
     },
     "sk": {
         CONSONANT: f"{_CS_SK_MASCULINE} om ov och mi", "ok": "ku ka kom", "a": "y e u ou i ách ám ami",
-        "o": "a u om e", "e": "u om i", "y": "ho mu m",
+        "o": "a u om e", "e": "u om i eu ei eom", "y": "ho mu m",
     },
     "hu": {
         CONSONANT: f"{_HU} t ot et öt at on en ön val vel os es nk ja je",
@@ -78,6 +78,7 @@ _NOUNS: dict[str, dict[str, str]] = {
     "tr": {
         CONSONANT: f"{_TR} i u e a in un la le",
         VOWEL: f"{_TR} yi yu ye ya nin nun yla yle nde nda nden ndan ne na ni nu",
+        "k": _each("ğ", "i u e a in un"), "p": _each("b", "i u e a in un"),
     },
     "ru": {
         CONSONANT: "а у ом е ем ы и ов ам ами ах", "а": "ы и е у ой ей", "я": "и е ю ей", "ь": "я ю ем е и ью",

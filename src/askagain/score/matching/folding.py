@@ -75,7 +75,7 @@ def byte_codes() -> NDArray[np.uint8]:
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "replace"), dtype="<u4")
+    return np.array([text]).view(np.uint32)[: len(text)]
 
 
 def coded(text: str) -> bytes:

@@ -11,6 +11,7 @@ from askagain.score.matching.spellings import Kind, Spelling
 
 _DECORATION = re.compile(r"[^\S\n]|[*_\\®™]|(?<=&)amp;")
 _EXCLUSIONS = {Kind.EXCLUSION: Look.EXCLUSION, Kind.EXCLUDING_WORD: Look.EXCLUDING_WORD}
+_ENGLISH_SUFFIXES = ("ity", "tion", "ness", "ment", "ous", "ful", "ive", "ance", "ence", "able")
 _KATAKANA = re.compile("[ァ-ヺー]{0,8}")
 _HANGUL = re.compile("[가-힣]{0,12}")
 _AFTER_KOREAN_NAME = re.compile(
@@ -50,7 +51,8 @@ def _gaps_fit(spelling: Spelling, gaps: list[str]) -> bool:
     first, *inner, last = (_DECORATION.sub("", fold(gap)) for gap in gaps)
     if (first, last) != (spelling.gaps[0], spelling.gaps[-1]):
         return False
-    for gap, raw, wanted in zip(inner, gaps[1:], spelling.gaps[1:-1], strict=False):
+    for gap, raw, own in zip(inner, gaps[1:], spelling.gaps[1:-1], strict=False):
+        wanted = _DECORATION.sub("", own)
         if wanted == "." and ". " not in spelling.text:  # "on Monday. Com..." is not monday.com
             fits = raw.lstrip("\\") == "."
         else:
@@ -85,7 +87,8 @@ def _by_case(spelling: Spelling, words: list[str], inflected: bool) -> Look:
     if written.islower():
         if name.islower() and not ordinary:
             return Look.NAME
-        return Look.LOWER_CASE_ORDINARY if ordinary or inflected or len(name) < 4 else Look.LOWER_CASE
+        likely_a_word = ordinary or inflected or len(name) < 4 or written.endswith(_ENGLISH_SUFFIXES)
+        return Look.LOWER_CASE_ORDINARY if likely_a_word else Look.LOWER_CASE
     if len(words) > 1:
         lowered = any(word.islower() and own[0].isupper() for own, word in zip(spelling.words, words, strict=True))
         if lowered and ordinary:

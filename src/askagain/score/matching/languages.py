@@ -31,7 +31,7 @@ _LANGUAGES = {
     "es": ("spa spanish español", "ñáéíóú¿", "el la los las de y es un una para en que con por no del a se o"),
     "pt": ("por portuguese português", "ãõçáéêíó", "o a os as de e um uma para em que com não do da no na se"),
     "it": ("ita italian italiano", "àèìòù", "il la le di e un una per in che con non del della a i sono si"),
-    "ro": ("ron rum romanian română", "ășțâîşţ", "și de la în este un o cu pentru pe nu care din sau mai a are"),
+    "ro": ("ron rum romanian română", "ășțâîşţ", "și de la în este un o cu pentru pe nu care din sau mai a"),
     "hr": ("hrv croatian hrvatski sr srp serbian srpski bs bosnian", "čćđšž", "i u je na se za da su od s sa ili ali "
            "ne kao a o to iz"),
     "sl": ("slv slovenian slovene slovenščina", "čšž", "in v je na se za da so od s z ali pri ne kot pa o to iz"),

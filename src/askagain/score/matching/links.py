@@ -22,15 +22,15 @@ _NOT_PROSE = [
     for pattern in (
         rf"://(?:{_IN_ADDRESS}++|\({_IN_ADDRESS}{{0,200}}+\))*+",
         # A link's target and title, or its reference label.
-        rf"\](?:{_TARGET}|\[[^\[\]\n]{{1,40}}+\])",
+        rf"\](?:{_TARGET}|\[(?!\d)[^\[\]\n]{{1,40}}+\])",
         # Links alone in brackets: ([Acme](...), [Globex][2]).
         rf"\((?:(?:{_SOURCES}|[Ss]ee|[Vv]ia):? )?{_LINK}(?:[,; ]{{0,3}}+{_LINK}){{0,30}}+\)",
         # Links that trail a finished sentence.
-        rf"\.(?<![\d*]\.)(?: ?{_LINK},?){{1,30}}+(?= *\n)",
+        rf"\.(?= ?\[\D)(?<![\d*]\.)(?: ?{_LINK},?){{1,30}}+(?=[ \r]*\n)",
         # A reference list, by the form of its lines or by its heading.
         rf"\n *+(?:(?:[-*] )?\[(?:\^?\d{{1,3}}\](?=:|[^\n]{{0,400}}?://)|[^\[\]\n]{{1,80}}+\]: *+<?http)[^\n]*+"
-        rf"|[#*_ ]{{0,9}}+{_SOURCES}[*_:： ]{{0,7}}+"
-        r"(?:(?:\n[ \r\n]{0,9}+(?:[-*•]\s|\d{1,3}[.)]|\[|http)[^\n]*+)++|(?=\[|http)[^\n]*+))",
+        rf"|[#*_ ]{{0,9}}+(?=\w++[*_:： ]*+[\n\r\[h]){_SOURCES}[*_:： ]{{0,7}}+"
+        r"(?:(?:\r?\n[ \r\n]{0,9}+(?:[-*•]\s|\d{1,3}[.)]|\[|http)[^\n]*+)++|(?=\[|http)[^\n]*+))",
     )
 ]
 _BARE_ADDRESS = re.compile(
@@ -50,7 +50,9 @@ def not_prose(text: str) -> list[tuple[int, int]]:
 def reject_links(page: Page, found: Candidates) -> None:
     found.reject(inside(found.start, not_prose(page.text)), Reason.LINK)
     joined_left = page.holds(found.start - 1, "./@-_=+") & page.in_word[found.start - 2]
-    joined_right = page.holds(found.end, "./@-_") & page.in_word[found.end + 1]
+    capital = (page.points[found.start] >= ord("A")) & (page.points[found.start] <= ord("Z"))
+    joined_right = page.holds(found.end, "./@") | (page.holds(found.end, "-_") & ~capital)
+    joined_right &= page.in_word[found.end + 1]
     rows = np.flatnonzero(found.open & (joined_left | joined_right))
     for row, start, end in zip(rows.tolist(), found.start[rows].tolist(), found.end[rows].tolist(), strict=True):
         if _in_bare_address(page.text, start, end):

@@ -21,64 +21,67 @@ ADJECTIVES = frozenset(
     sunny super superb supreme sure sweet swift tidy total true ultimate unique united universal urban vast vital
     vivid warm white whole wild wise yellow young""".split()
 )
-ADVERBS = frozenset("next now first indeed plus overall together instead still today simply always yes so".split())
+ADVERBS = frozenset(
+    "next now first indeed plus overall together instead still today simply always yes so claro".split()
+)
 CALENDAR = frozenset(
     "monday tuesday wednesday thursday friday saturday sunday january march april may june july august".split()
 )
-_OTHER_ENGLISH = """a account ace acorn action adobe advice affirm air airline alarm ally alphabet amp anchor and
-    answer ant app apple arc arm armor armour arrow ask atlas atom audible axe back badge balance ball band bank bar
-    base basis basket beach beam bear beat bed bee bell bench berry bill bird bit blade blend blink block bloom board
-    boat body bolt bond bonus book booking boost boot boss bounce bounty box brain branch brand bread breeze brick
-    bridge brother brush bubble buck budget buffer bug build bull bumble burger burn business butter button buy buyer
-    cab cable cake call camp canon canvas cap capital car card care carrier cart case cash cat caterpillar chain
-    champion change channel charge chart chase chat check cheer cherry chime choice chrome circle city class click
-    climb clock cloud clover club coach coast code coffee coin color comet comfort company compass confluence connect
-    consumer control converse cook copper core corona cost country cover craft crest cricket crown cruise cube cup
-    cursor curve customer cycle dash data dawn day deal decision delta depot design desk dial diesel discord discover
-    dish dodge dog dollar dome door dot dove drift drive driver drop duck eagle earth echo edge element ember energy
-    engine enterprise equinox excel exchange expert face falcon family farm fashion feather fee field file finish fire
-    fish fit flash fleet flight flow fly focus folk food foot force forge form fortune forward fossil fox frame friend
-    front frontier fruit fuel fusion game gain gap garden gate gear gem ghost glass globe glow go goal gold grab grain
-    grape grid ground group grow guess guide gusto habit hammer hand harbor harvest hatch head health heart heat hello
-    help hero hinge hive home honey honor hook hope horizon horse host hotel house hub hut ice idea impact intercom
-    investor iron ivory jaguar jam jet job journey juice jump just kayak key kick kindle king kit kite kiwi ladder lake
-    land lark launch layer lead leader leaf leap lemon lemonade level lever life lift lime line link lion list lock loft
-    loom loop lotus love magic mail make man mango map maple mark market mars match matter max medium meet mercury mesh
-    meta metal method metro mile milk mind mint mirror mission mix model monitor monster moon money motion motor
-    mountain move movie music navy nest net network news night north note nothing notion nova ocean of office oil on one
-    opera option oracle orbit order outlook pace pack page paint palm pan paper parcel park parking party pass patch
-    path pay peak pearl pen people pepper pet phone photo pie pilot pin pioneer pitch pixel pizza place plan plane
-    planet planning plant play pocket point polish polo pop port post power press price print prism progress project
-    pulse puma push quest rabbit race radar rail rain rally ram ramp range reach rest ride ring ripple rise river road
-    rock rocket room root rose route rover rule run rush safari sage sail sale salt sap scale scout sea seat seed sense
-    service shade shape share shark shell shield shift shine ship shoe shop shopper sign signal silk sketch sky slack
-    slate sleep slice slide smile snap snow snowflake soap solution space spark speed spin spirit splash sport spot
-    spring sprint sprout square stack staple star start state station steam steel step stitch stone stop store storm
-    story stream street stride stripe studio style subway sugar summit sun surf surface switch system table tag talk
-    tank tap target task taxi team teamwork tempo the thread thrive thunder ticket tide tier tiger tile time tin tinder
-    toast tool top torch touch tower track trade trail train travel traveler tree trek trend trip trust tune turn twitch
-    under unity up user valley value vanguard vault vector venture verge via vibe view visa vision voice volt wallet
-    walk watch water wave way weather web week west wheel whirlpool wind window wing wire wish wolf woman wood word work
-    workday workflow world yard year zen zero zip zone zoom accent accord acrobat almond amber angle apex apricot archer aspire
-    asset attic autumn avenue axis bamboo banana banner barn beacon bean beetle berth birch bison blaze bliss blossom
-    booth border bottle boulder bow bridle brook bucket bundle bunny cabin cactus camel candle candy canyon carbon
-    carrot cascade castle cedar chalk chapter charm cheetah chip cider circuit citizen cliff clip cobra cocoa column
-    comma cone coral corner cotton counter crane crate cream crew crow crunch crystal cushion daisy dart deck desert
-    diamond dice digit dock dolphin domino dragon dream drill drum dune dust elm empire envoy equal escape fable fabric
-    factor fan fern ferry fiber fig figure finch flag flame flare flavor flint flip float flock flora flower fog fold
-    forest fork fountain frog frost galaxy garage genesis giraffe glacier glide glue goose gorilla granite graph grass
-    gravity grove guard guardian gulf gum halo handle haven hawk hazel hedge helix hill hollow hop hound hunter icon
-    igloo index ink insight island ivy jelly jungle kernel kettle knot label lantern lasso latch lattice ledger legend
-    lens liberty lily logic lumen lunar magnet mammoth mantle marathon marble marvel mask matrix meadow melon merit
-    meter mill mosaic moss mule muse mustang nectar needle nerve nickel node nomad noodle nugget nut oak oasis olive
-    onion orchard otter outback owl oxygen oyster paddle panda panel panther parade paramount parrot peach peacock pear
-    pebble peloton pencil penguin pepper pillar pine pipe pivot plaid plum polar pond pool poppy porch portal pride
-    promise pure puzzle pyramid quartz quill radius rainbow ranger raven razor reef relay render ribbon ridge ritual
-    robin rope ruby saddle salmon sand satellite scope scribe scroll segment sentry shadow shelf shell shore shuttle
-    slope snack sock solar sparrow spectrum sphere spice spider spoon spruce squad stamp stash stem stream string
-    sunrise surge swan swing tackle tail tandem tangle teal temple tent thistle thumbtack timber token tonic topic
-    tornado tribe trident triumph tulip tumble tunnel turbo turtle twig twist umbrella union vine violet vortex voyage
-    wagon walnut wander whale wheat whisper whistle willow winter wonder zebra"""
+_OTHER_ENGLISH = """
+    a accent accord account ace acorn acrobat action adobe advice affirm air airline alarm ally almond alphabet amber
+    amp anchor and angle answer ant apex app apple apricot arc archer arm armor armour arrow ask aspire asset atlas atom
+    attic audible autumn avenue axe axis back badge balance ball bamboo banana band bank banner bar barn base basis
+    basket beach beacon beam bean bear beat bed bee beetle bell bench berry berth bill birch bird bison bit blade blaze
+    blend blink bliss block bloom blossom board boat body bolt bond bonus book booking boost boot booth border boss
+    bottle boulder bounce bounty bow box brain branch brand bread breeze brick bridge bridle brook brother brush bubble
+    buck bucket budget buffer bug build bull bumble bundle bunny burger burn business butter button buy buyer cab cabin
+    cable cactus cake call camel camp candle candy canon canvas canyon cap capital car carbon card care carrier carrot
+    cart cascade case cash castle cat caterpillar cedar chain chalk champion change channel chapter charge charm chart
+    chase chat check cheer cheetah cherry chime chip choice chrome cider circle circuit citizen city class click cliff
+    climb clip clock cloud clover club coach coast cobra cocoa code coffee coin color column comet comfort comma company
+    compass cone confluence connect consumer control converse cook copper coral core corner corona cost cotton counter
+    country cover craft crane crate cream crest crew cricket crow crown cruise crunch crystal cube cup cursor curve
+    cushion customer cycle daisy dart dash data dawn day deal decision deck delta depot desert design desk dial diamond
+    dice diesel digit discord discover dish dock dodge dog dollar dolphin dome domino door dot dove dragon dream drift
+    drill drive driver drop drum duck dune dust eagle earth echo edge element elm ember empire energy engine enterprise
+    envoy equal equinox escape excel exchange expert fable fabric face factor falcon family fan farm fashion feather fee
+    fern ferry fiber field fig figure file finch finish fire fish fit flag flame flare flash flavor fleet flight flint
+    flip float flock flora flow flower fly focus fog fold folk food foot force forest forge fork form fortune forward
+    fossil fountain fox frame friend frog front frontier frost fruit fuel fusion gain galaxy game gap garage garden gate
+    gear gem genesis ghost giraffe glacier glass glide globe glow glue go goal gold goose gorilla grab grain granite
+    grape graph grass gravity grid ground group grove grow guard guardian guess guide gulf gum gusto habit halo hammer
+    hand handle harbor harvest hatch haven hawk hazel head health heart heat hedge helix hello help hero hill hinge hive
+    hollow home honey honor hook hop hope horizon horse host hotel hound house hub hunter hut ice icon idea igloo impact
+    index ink insight intercom investor iron island ivory ivy jaguar jam jelly jet job journey juice jump jungle just
+    kayak kernel kettle key kick kindle king kit kite kiwi knot label ladder lake land lantern lark lasso latch lattice
+    launch layer lead leader leaf leap ledger legend lemon lemonade lens level lever liberty life lift lily lime line
+    link lion list lock loft logic loom loop lotus love lumen lunar magic magnet mail make mammoth man mango mantle map
+    maple marathon marble mark market mars marvel mask match matrix matter max meadow medium meet melon mercury merit
+    mesh meta metal meter method metro mile milk mill mind mint mirror mission mix model money monitor monster moon
+    mosaic moss motion motor mountain move movie mule muse music mustang navy nectar needle nerve nest net network news
+    nickel night node nomad noodle north note nothing notion nova nugget nut oak oasis ocean of office oil olive on one
+    onion opera option oracle orbit orchard order otter outback outlook owl oxygen oyster pace pack paddle page paint
+    palm pan panda panel panther paper parade paramount parcel park parking parrot party pass patch path pay peach
+    peacock peak pear pearl pebble peloton pen pencil penguin people pepper pet phone photo pie pillar pilot pin pine
+    pioneer pipe pitch pivot pixel pizza place plaid plan plane planet planning plant play plum pocket point polar
+    polish polo pond pool pop poppy porch port portal post power press price pride print prism progress project promise
+    pulse puma pure push puzzle pyramid quartz quest quill rabbit race radar radius rail rain rainbow rally ram ramp
+    range ranger raven razor reach reef relay render rest ribbon ride ridge ring ripple rise ritual river road robin
+    rock rocket room root rope rose route rover ruby rule run rush saddle safari sage sail sale salmon salt sand sap
+    satellite scale scope scout scribe scroll sea seat seed segment sense sentry service shade shadow shape share shark
+    shelf shell shield shift shine ship shoe shop shopper shore shuttle sign signal silk sketch sky slack slate sleep
+    slice slide slope smile snack snap snow snowflake soap sock solar solution space spark sparrow spectrum speed sphere
+    spice spider spin spirit splash spoon sport spot spring sprint sprout spruce squad square stack stamp staple star
+    start stash state station steam steel stem step stitch stone stop store storm story stream street stride string
+    stripe studio style subway sugar summit sun sunrise surf surface surge swan swing switch system table tackle tag
+    tail talk tandem tangle tank tap target task taxi teal team teamwork temple tempo tent the thistle thread thrive
+    thumbtack thunder ticket tide tier tiger tile timber time tin tinder toast token tonic tool top topic torch tornado
+    touch tower track trade trail train travel traveler tree trek trend tribe trident trip triumph trust tulip tumble
+    tune tunnel turbo turn turtle twig twist twitch umbrella under union unity up user valley value vanguard vault
+    vector venture verge via vibe view vine violet visa vision voice volt vortex voyage wagon walk wallet walnut wander
+    watch water wave way weather web week west whale wheat wheel whirlpool whisper whistle willow wind window wing
+    winter wire wish wolf woman wonder wood word work workday workflow world yard year zebra zen zero zip zone zoom
+"""
 _OTHER_LANGUAGES = """eset posta élet żabka biedronka poczta polska lot orzeł plus play škoda seznam rohlík košík česká
     maxima elu post bahn kaufhaus netto otto penny spiegel stern welt zeit bild tempo allianz apotheke carrefour
     casino libre mercado día correos claro vivo tre poste магнит лента мир пятёрочка перекрёсток почта нова пошта
@@ -86,7 +89,7 @@ _OTHER_LANGUAGES = """eset posta élet żabka biedronka poczta polska lot orzeł
 
 # Set phrases, in which a capital letter says nothing.
 SET_PHRASES = (
-    "all rights reserved|outside the box|black friday|cyber monday|amazon (?:river|rainforest|basin|jungle)"
+    "all rights reserved|outside the box|black friday|cyber monday"
     "|big apple|usain bolt|škoda,? (?:že|jen|len)|wise (?:choice|decision|move)|target (?:audience|market|group)"
 )
 
@@ -101,6 +104,10 @@ def _other_languages() -> frozenset[str]:
     return frozenset(fold(_OTHER_LANGUAGES).split())
 
 
+def is_adjective(word: str) -> bool:
+    return word in ADJECTIVES or (len(word) > 6 and word.endswith(("ssive", "tive", "wide", "ious", "ful", "less")))
+
+
 def is_english(word: str) -> bool:
     """Whether a folded word is a listed English word or its plural."""
     words = _english()
@@ -108,4 +115,4 @@ def is_english(word: str) -> bool:
 
 
 def is_ordinary(word: str) -> bool:
-    return is_english(word) or word in _other_languages()
+    return is_english(word) or is_adjective(word) or word in _other_languages()

@@ -52,11 +52,13 @@ class Page:
 
     def offsets(self, positions: Indices, answers: Indices) -> Indices:
         """Positions on the page as offsets into the answers as they were given."""
-        original: Indices = positions if self._kept is None else self._kept[positions]
-        return original - self._original_starts.take(answers)
+        original = positions if self._kept is None else self._kept[positions]
+        offsets: Indices = original - self._original_starts[answers]
+        return offsets
 
     def holds(self, positions: Indices, characters: str) -> Flags:
-        return np.isin(self.points[positions], code_points(characters), kind="sort")
+        held: Flags = np.logical_or.reduce(code_points(characters)[:, None] == self.points[positions])
+        return held
 
     def label(self, answer: int) -> int:
         label = None if self._labels is None else self._labels[answer]

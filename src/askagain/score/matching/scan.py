@@ -1,7 +1,8 @@
 """One pass over a page for the openings of every name and of every disclaimer."""
 
+import sys
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 
 import numpy as np
@@ -15,6 +16,8 @@ from askagain.score.matching.records import Candidates, Look, Reason
 from askagain.score.matching.spellings import Spelling
 
 _CUE = -1
+_NATIVE_UTF32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
+_LOOKS = len(Look)
 _CACHED_FORMS = 1 << 15
 # Room for endings and Markdown. A longer stretch is no form of the name, and would bloat the cache.
 _SLACK = 40
@@ -36,7 +39,7 @@ class Scanner:
         self._literal_owners = [index for _, index in literals]
         self._brands = _array(s.brand for s in spellings)
         self._shapes = _array(chain.from_iterable(map(_shape, spellings))).reshape(-1, 5)
-        self._judge = lru_cache(maxsize=_CACHED_FORMS)(lambda index, written: judge(spellings[index], written))
+        self._judge = lru_cache(maxsize=_CACHED_FORMS)(partial(_packed_verdict, spellings))
 
     def scan(self, page: Page) -> tuple[Candidates, Indices]:
         """The candidates, and the sorted positions at which a disclaimer may begin."""
@@ -45,7 +48,11 @@ class Scanner:
             more_rows, more_cue_starts = self._unspaced(page)
             rows, cue_starts = np.vstack([rows, more_rows]), np.r_[cue_starts, more_cue_starts]
         rows = rows[rows[:, 3] != Look.UNRELATED]
-        spelling, start, end, look, inflected_in = rows[np.argsort(rows[:, 1], kind="stable")].T.copy()
+        rows = rows[np.lexsort((-rows[:, 2], rows[:, 1]))]
+        # Where "Monday.com" is plainly a name, its "Monday" needs no verdict.
+        same_place = (np.diff(rows[:, 1]) == 0) & (np.diff(self._brands[rows[:, 0]]) == 0)
+        covered = same_place & (rows[:-1, 3] == Look.NAME) & (rows[1:, 3] < Look.EXCLUSION)
+        spelling, start, end, look, inflected_in = np.delete(rows, np.flatnonzero(covered) + 1, axis=0).T.copy()
         reason = np.where(look == Look.LONGER_WORD, Reason.ANOTHER_WORD, Reason.COUNTED)
         found = Candidates(page.answer_at(start), self._brands[spelling], start, end, look, inflected_in, reason)
         return found, np.unique(cue_starts)
@@ -58,14 +65,14 @@ class Scanner:
         words_before, words_after, signs_before, signs_after, longest = self._shapes[spelling].T
         start = page.word_starts.take(word - words_before, mode="clip") - signs_before
         end = page.word_ends.take(word + words_after, mode="clip") + signs_after
-        rows = np.column_stack([spelling, start, end])[end - start <= longest]
+        rows = np.column_stack([spelling, start, end])[(end - start <= longest) & ~page.in_word[start - 1]]
         indices, starts, ends = rows.T.tolist()
         written = map(page.text.__getitem__, map(slice, starts, ends))
-        verdicts = _array(chain.from_iterable(map(self._judge, indices, written))).reshape(-1, 2)
-        return np.hstack([rows, verdicts]), position[owner == _CUE]
+        languages, look = np.divmod(_array(map(self._judge, indices, written)), _LOOKS)
+        return np.column_stack([rows, look, languages]), position[owner == _CUE]
 
     def _unspaced(self, page: Page) -> tuple[Indices, Indices]:
-        text = page.points.tobytes().decode("utf-32-le")  # unlike page.text, free of lone surrogates
+        text = page.points.tobytes().decode(_NATIVE_UTF32, "replace")  # unlike page.text, free of lone surrogates
         rows: list[int] = []
         cue_starts = []
         for pattern, start, end in self._literals.find_matches_as_indexes(text, overlapping=True):
@@ -75,6 +82,11 @@ class Scanner:
             else:
                 rows += (index, start, end, judge_unspaced(self._spellings[index], text, start, end), 0)
         return _array(rows).reshape(-1, 5), _array(cue_starts)
+
+
+def _packed_verdict(spellings: Sequence[Spelling], index: int, written: str) -> int:
+    look, languages = judge(spellings[index], written)
+    return languages * _LOOKS + look
 
 
 def _shape(spelling: Spelling) -> tuple[int, int, int, int, int]:

@@ -8,7 +8,8 @@ from askagain.score.matching.links import not_prose
 
 _WORD = r"[^\W\d_a-z][\w&+]*+(?:(?:\.(?=com|io|ai)|-(?=[A-Z])|['\u2019](?=[A-Z]))\w++)?"
 _CAPITALISED = re.compile(rf"(?<![\w'\u2019.-])(?:[a-z](?=[A-Z]))?{_WORD}(?: {_WORD}){{0,3}}+")
-_RUNS_ON = re.compile(r"\b[^\W\dA-Z]+,? \**\Z")
+# Two words in lower case, as a title has one at most: "Things to Consider".
+_RUNS_ON = re.compile(r"(?:\b[^\W\dA-Z]+ [^\W\dA-Z]+|\w,(?: and| or)?) \**\Z")
 _LOWER_CASE = re.compile(r"(?<![\w.])[^\W\d_A-Z]{2,30}+(?![\w.]\w)")
 _LONGEST_NAME = 40
 # Capitalised, often named, and no brand.
@@ -32,6 +33,6 @@ def names_in(text: str, mentions: Iterable[tuple[int, int]]) -> set[tuple[str, s
         name = match[0]
         if 1 < len(name) <= _LONGEST_NAME and name != name.lower() and name not in _ABBREVIATIONS:
             clues.add((name, "named"))
-            if _RUNS_ON.search(prose[max(match.start() - 12, 0) : match.start()]):
+            if _RUNS_ON.search(prose[max(match.start() - 24, 0) : match.start()]):
                 clues.add((name, "in a sentence"))
     return clues

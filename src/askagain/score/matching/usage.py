@@ -7,42 +7,47 @@ import numpy as np
 
 from askagain.score.matching.folding import fold
 from askagain.score.matching.languages import ANY, BIT, ENGLISH, OWN_ALPHABET
-from askagain.score.matching.ordinary_words import ADJECTIVES, ADVERBS, CALENDAR, SET_PHRASES, is_english, is_ordinary
+from askagain.score.matching.ordinary_words import ADVERBS, CALENDAR, SET_PHRASES, is_adjective, is_english, is_ordinary
 from askagain.score.matching.page import Page
 from askagain.score.matching.records import Candidates, Look, Reason
 
 _NEARBY = 48
 _DETERMINER = "(?:the|an?|your|my|our|their|these|those|this|all|any|some|it|them|yourself|what|how)"
 _OBJECT_OR_PARTICLE = re.compile(
-    rf" (?:{_DETERMINER}|of|out|off|up|down|away|into|through|(?:in|on|for|to|with|at|over) {_DETERMINER}|in (?:on|to))"
-    r"(?![\w'-])"
+    rf" (?:{_DETERMINER}|of|out|off|up|down|away|into|through|(?:in|on|for|to|at|over) {_DETERMINER}|in (?:on|to))"
+    r"(?![\w'®™-])"
 )
 # After a name that is on no list, only these show a verb: "Trello for the win" and "Bank of America" are names.
-_OBJECT = re.compile(r" (?:the|an?|your|yourself|our|their|these|those|them|out|off|down|away)(?![\w'-])")
+_OBJECT = re.compile(r" (?:the|an?|your|yourself|our|their|these|those|them|out|off|down|away)(?![\w'-]| [A-Z])")
 _VERB = re.compile(
     r"(?:is|was|has|had|does|did|can|could|will|would|may|might|should|isn|doesn|won|also|and|or|vs|versus|still|now"
     r"|often|always|just|if|for|when|because|itself|alone|offers|provides|charges|gives|makes|made|lets|works|uses|comes"
     r"|supports|sells|remains|stands|wins|leads|takes|keeps|runs|tends|costs|feels|seems|excels|shines|beats|allows"
-    r"|includes|delivers|focuses|operates|combines|handles|suits|fits|converts|sends|shows|ranks|took|built|\w{3,}ed"
+    r"|includes|delivers|focuses|operates|combines|handles|suits|fits|converts|sends|shows|ranks|took|sold|shut|\w{3,}ed"
     r"|\w{3,}ly)"
 )
 _BELONGS_TO_A_BRAND = re.compile(
     r"(?:app|account|card|customer|user|store|driver|pricing|fee|product|plan|support|transfer|integration|subscription"
-    r"|laptop|phone|device|station|ride|courier|channel|board|page|template|workspace|meeting|call|clothe|member)s?"
+    r"|laptop|phone|device|station|ride|courier|channel|board|page|template|workspace|meeting|call|clothe|member"
+    r"|software|database|server|printer|camera|headphone|shoe|sneaker|jean|soap|detergent|scooter|model|service|tool)s?"
 )
 _NEXT_WORDS = re.compile(r" +([^\W\d_]+)(?:[ -]([^\W_]+))?")
-_OPENS_SENTENCE = re.compile(r"(?:\n|[.!?:|][\"\u201d)*_]*\s)[^\w\n,]*+(?:\d{1,3}[.)][^\w\n]*+)?\Z")
+# Matched against the text before a word, reversed, which spares a search for where the match begins.
+_SENTENCE_BREAK = re.compile(r"[^\w\n,]*?(?:\n|\s[\"\u201d)*_]*[.!?:|]|[.)]\d{1,3}[^\w\n]*\n)")
+_ENGLISH_SPELLING = re.compile(r" (?:[a-z]*(?:th|wh|ght|ly\b|tion|ness|ments)|down\b)")
+_PLURAL_VERBS = ("are", "were", "have", "vary", "differ", "depend", "apply", "go", "grow", "do")
 _SET_PHRASE = re.compile(rf"\b(?:{fold(SET_PHRASES)})\b")
 _DATE_WORDS = re.compile(r"(?:on|in|by|next|last|every|this|until|since|from|each|before|after|\d+(?:th)?) \Z", re.I)
 _DATE_FOLLOWS = re.compile(
-    r"(?: (?:morning|afternoon|evening|night)|,? \d|\W+(?:to |through |and )?\w+day\b| is .*\bday\b)"
+    r" (?:morning|afternoon|evening|night)|,? \d|[^\w\n]+(?:to |through |and )?\w+day\b| is .*\bday\b"
 )
 _GERMAN_ARTICLE = re.compile(r"\b(?:[Ee]ine?[mnrs]?|[Dd](?:er|ie|as|em|en)|[Ii]m) \Z")
 _HUNGARIAN_NOUN = re.compile(r"(?:bolt|eset|posta)(?:b[ae]n?|bol|n[ae][kl]|h[oe]z|[oe][kt]|r[ae])")
 _RECOMMENDS = re.compile(r"\b(?:use|using|try|recommend|prefer|choose|polecam|empfehle) \Z", re.I)
+_COMPARES = re.compile(r"\b(?:both|via|than|such as|go with|(?:switch|switched|moved) to) \Z", re.I)
 _LISTED_AFTER = re.compile(r"(?<=[\w,] )[A-Z][\w'&-]+(?:,|,? and|,? or| vs\.?) \Z")
 _LISTED_BEFORE = re.compile(r"(?:,|,? and|,? or| vs\.?) [A-Z]\w")
-_ENDS_ITEM = re.compile(r"[.,;:)\n]| (?:and|or|are|is)\b")
+_ENDS_ITEM = re.compile(r"[.,;:)\n]| (?:and|or|are|is|for)\b")
 _STANDS_ALONE = re.compile(r"\*\*|\]| [-\u2013\u2014] |:|\n")
 
 
@@ -78,6 +83,8 @@ def reject_ordinary_uses(page: Page, found: Candidates) -> None:
     capitalised = found.look == Look.CAPITALISED
     ordinary = (found.look == Look.ORDINARY) | (capitalised & seen_as_word)
     may_open = ~page.in_word[found.start - 2] | ~page.holds(found.start - 1, " ")
+    # A capitalised word alone in bold or in a link is a name.
+    ordinary &= ~(page.holds(found.start - 1, "*_[") & page.holds(found.end, "*_]"))
     rows = np.flatnonzero(found.open & (ordinary | (capitalised & may_open & page.holds(found.end, " "))))
     unclear = np.zeros(len(found.start), dtype=bool)
     columns = (rows, found.answer[rows], found.start[rows], found.end[rows], ordinary[rows])
@@ -97,21 +104,26 @@ def _before(text: str, start: int) -> str:
     return text[max(start - _NEARBY, 0) : start]
 
 
+def _opens_sentence(before: str) -> bool:
+    return _SENTENCE_BREAK.match(before[::-1]) is not None
+
+
 def _lower_case_name(text: str, start: int, end: int) -> bool:
     """Models capitalise names, so lower case counts only in a name's place: "Nike, adidas and Puma"."""
     before = _before(text, start)
-    if _OPENS_SENTENCE.search(before):
+    if _opens_sentence(before):
         following = _NEXT_WORDS.match(text, end, end + _NEARBY)
         if following:
             return following[1] in ("is", "has", "offers", "makes") or following[1][0].isupper()
-        return bool(_STANDS_ALONE.match(text, end) or _LISTED_BEFORE.match(text, end))
-    if _LISTED_AFTER.search(before):
+        labelled = re.search(r"[:|][^\w\n]*\Z", before)  # "Best for: comfort"
+        return bool((_STANDS_ALONE.match(text, end) and not labelled) or _LISTED_BEFORE.match(text, end))
+    if _LISTED_AFTER.search(before) or _COMPARES.search(before):
         return bool(_ENDS_ITEM.match(text, end))
     return bool(_RECOMMENDS.search(before))
 
 
 def _unlisted_word_use(page: Page, answer: int, start: int, end: int) -> Use:
-    if not _OBJECT.match(page.text, end) or not _OPENS_SENTENCE.search(_before(page.text, start)):
+    if not _OBJECT.match(page.text, end) or not _opens_sentence(_before(page.text, start)):
         return Use.NAME
     # "a" means "and" in Czech, and "has" in French.
     foreign = page.text.startswith((" a ", " an "), end) and page.languages(answer, start) != ENGLISH
@@ -130,7 +142,7 @@ def _ordinary_word_use(page: Page, answer: int, start: int, end: int, seen_as_wo
         return Use.UNCLEAR
     if written.isupper() and (before[-4:].isupper() or after[:4].isupper()) and len(written) > 1:
         return Use.UNCLEAR
-    if _OPENS_SENTENCE.search(before):
+    if _opens_sentence(before):
         # Hungarian puts an article before a brand, so "Boltban" alone is "in a shop".
         if _HUNGARIAN_NOUN.fullmatch(word):
             return Use.UNCLEAR
@@ -153,18 +165,19 @@ def _opening_use(page: Page, answer: int, start: int, word: str, after: str, see
     if word in ADVERBS and re.match(r", [a-zI]", after):
         return Use.WORD
     following = _NEXT_WORDS.match(after)
-    if not following or following[1][0].isupper() or _BELONGS_TO_A_BRAND.fullmatch(following[1]):
+    if not following or not following[1].islower() or _BELONGS_TO_A_BRAND.fullmatch(following[1]):
         return Use.NAME
     second, third = following[1], following[2] or ""
     takes_object = _OBJECT_OR_PARTICLE.match(after)
-    if _VERB.fullmatch(second) and second not in ADJECTIVES and not takes_object:
+    if _VERB.fullmatch(second) and not is_adjective(second) and not takes_object:
         return Use.NAME
     languages = page.languages(answer, start)
-    if languages != ENGLISH and not (languages & ENGLISH and is_english(second) and len(second) > 2):
+    looks_english = (is_english(second) and len(second) > 2) or _ENGLISH_SPELLING.search(after.partition("\n")[0])
+    if languages != ENGLISH and not (languages & ENGLISH and looks_english):
         return Use.NAME
     if takes_object or not second.endswith("s") or second.endswith("ss"):
         return Use.UNCLEAR if seen_as_word or is_ordinary(word) or takes_object or second == "in" else Use.NAME
     if re.fullmatch(rf"{_DETERMINER}|well|you|both|\d+|[A-Z]\w*", third):
         return Use.NAME
-    plural_noun = word in ADJECTIVES or (is_english(word) and third in ("are", "were", "have"))
+    plural_noun = is_adjective(word) or (is_english(word) and third in _PLURAL_VERBS)
     return Use.UNCLEAR if plural_noun or seen_as_word else Use.NAME
