@@ -48,6 +48,10 @@ def test_untracked_names_leave_out_tracked_ones_headings_and_sources():
     assert result.untracked == (UntrackedName("Wizz Air", 3, 0.75),)
 
 
+def test_a_name_listed_after_a_tracked_one_is_reported():
+    assert audited("Acme", ["**Acme**, **Kiwi.com**"] * 2).untracked == (UntrackedName("Kiwi.com", 2, 1.0),)
+
+
 def test_a_sample_stands_for_all_answers_however_they_are_chunked():
     texts = ["Many people like Globex."] * 2000 + ["Many people like Hooli.", "No name."] * 3000
     result = audited("Acme", texts, chunk=777)

@@ -9,7 +9,7 @@ from askagain.score.matching.links import not_prose
 _WORD = r"[^\W\d_a-z][\w&+]*+(?:(?:\.(?=com|io|ai)|-(?=[A-Z])|['\u2019](?=[A-Z]))\w++)?"
 _CAPITALISED = re.compile(rf"(?<![\w'\u2019.-])(?:[a-z](?=[A-Z]))?{_WORD}(?: {_WORD}){{0,3}}+")
 # Two words in lower case, as a title has one at most: "Things to Consider".
-_RUNS_ON = re.compile(r"(?:\b[^\W\dA-Z]+ [^\W\dA-Z]+|\w,(?: and| or)?) \**\Z")
+_RUNS_ON = re.compile(r"(?:\b[^\W\dA-Z]+ [^\W\dA-Z]+|,(?: and| or)?) \**\Z")
 _LOWER_CASE = re.compile(r"(?<![\w.])[^\W\d_A-Z]{2,30}+(?![\w.]\w)")
 _LONGEST_NAME = 40
 # Capitalised, often named, and no brand.
@@ -24,7 +24,7 @@ def names_in(text: str, mentions: Iterable[tuple[int, int]]) -> set[tuple[str, s
     """(name, clue) pairs. A name is "named", perhaps "in a sentence" too; a word may be in "lower case"."""
     pieces, position = [], 0
     for start, end in sorted([*mentions, *not_prose(text)]):
-        # The sign after a tracked name keeps its product line, as in "Acme Pro", from passing for a brand.
+        # The full stop left in a tracked name's place keeps the "Pro" of "Acme Pro" from passing for a brand.
         pieces.append(text[position:start])
         position = max(position, end + text.startswith(" ", end))
     prose = "x.".join([*pieces, text[position:]])
