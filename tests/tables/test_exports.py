@@ -5,6 +5,7 @@ import io
 import json
 import sys
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 import askagain
 from askagain.errors import AskAgainError
+from askagain.tables.json_records import read_json
 from askagain.tables.panel import PanelOptions, read_panel
 from askagain.tables.scored import read_scored
 from askagain.tables.sources import read_table
@@ -282,6 +284,11 @@ def test_canonry(save):
     assert read_scored(path, where="provider=gemini").values.tolist() == [1, 0]
 
 
+def test_canonry_json(save):
+    record = {"runId": "a", "snapshotCreatedAt": "2026-07-01", "provider": "gemini", "answerMentioned": True}
+    assert cited(save(json.dumps({"records": [record | {"citedDomains": ["a.com"]}]}))) == ["https://a.com"]
+
+
 def test_a_cell_of_broken_json_is_an_error(save):
     with pytest.raises(AskAgainError, match=r"row 2, the column cited_urls_json holds .* not JSON"):
         read_table(save(as_csv([CANONRY[0] | {"cited_urls_json": '["https://a.c'}])))
@@ -327,7 +334,8 @@ def test_promptfoo(save, content):
         ("pl", "1", "truncated", "Acm", ""),
         ("pl", "2", "ok", "Acme", ""),
     ]
-    assert set(columns(table, "prompt_id", "model", "thing")) == {("thing=bank", "openai:some-model", "bank")}
+    prompt_id = "Best {{thing}}? Answer in {{language}}. | thing=bank"
+    assert set(columns(table, "prompt_id", "model", "thing")) == {(prompt_id, "openai:some-model", "bank")}
     assert ("time" in table.names) == ("timestamp" in content)
     assert "not-to-be-copied" not in str(columns(table, *table.names))
     assert read_scored(table).values.tolist() == [1, 0]
@@ -394,7 +402,7 @@ def test_a_log_that_inspect_wrote(tmp_path, save, log_format):
         model.ModelOutput.from_content("model", "Glo", stop_reason="max_tokens"),
     ]
     for reply in replies:
-        reply.usage = model.ModelUsage()  # or else Inspect would fetch a tokenizer
+        reply.usage = model.ModelUsage()  # so that Inspect needs no tokenizer to count them
     sample = dataset.Sample("Best bank?", target="Acme", id="bank", metadata=INSPECT[0]["metadata"])
     inspect.eval(
         inspect.Task([sample], scorer=scorer.includes(), epochs=3, fail_on_error=False),
@@ -431,6 +439,22 @@ def test_a_data_frame_reads_like_the_file_and_only_once(save, records, frame_of)
     assert (from_frame.names, from_frame.notes) == (from_file.names, from_file.notes)
     assert columns(from_frame, *from_file.names) == columns(from_file, *from_file.names)
     assert read_table(from_file) is from_file
+
+
+def each_change(value):
+    """The value with one of its parts, at any depth, replaced by one of another type."""
+    yield from (None, "text", 3, [None], [["text"]], {"name": ["text"]})
+    if isinstance(value, dict):
+        yield from (value | {name: changed} for name, part in value.items() for changed in each_change(part))
+    elif isinstance(value, list) and value:
+        yield from ([changed, *value[1:]] for changed in each_change(value[0]))
+
+
+@pytest.mark.parametrize("records", [PEEC, SCRUNCH, CANONRY, PROMPTFOO, INSPECT], ids=lambda rows: next(iter(rows[0])))
+def test_a_field_of_the_wrong_type_is_read_or_refused(records):
+    for changed in each_change(records[0]):
+        with suppress(AskAgainError):
+            assert read_table(read_json(json.dumps([records[1], changed]))).notes[0].startswith("Read as")
 
 
 @pytest.mark.parametrize(

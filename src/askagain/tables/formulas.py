@@ -10,7 +10,7 @@ from askagain.tables.table import PolarsTable, Table
 # A text's own apostrophes get one more, so that taking one off always gives the text back.
 FORMULA_START = r"'*(?:\s*[=+\-@]|[\t\r\n])"
 _NEGATIVE_NUMBER = r"^-\d+(?:\.\d+)?(?:[eE][+-]?\d+)?$"
-_ANY_GUARD = re.compile(r"'(?:[=+\-@\t\r\n]|\s+[=+\-@])")
+_ANY_GUARD = re.compile(r"""'(?<![^,;|\t\r\n"']')(?:[=+\-@\t\r\n]|\s+[=+\-@])""")  # at what may be a cell's start
 
 
 def guarded(texts: pl.Expr) -> pl.Expr:

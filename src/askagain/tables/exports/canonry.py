@@ -1,6 +1,7 @@
 """Canonry's CSV of results: a row an answer, scored for the project's own brand."""
 
 from collections.abc import Set
+from typing import Any
 
 from askagain.tables.exports.assembly import OK, OWN_BRAND, Columns, as_json, assemble
 from askagain.tables.exports.fields import Fields, first_filled, members
@@ -16,7 +17,7 @@ def recognises(keys: Set[str], table: Table) -> bool:
 def read(fields: Fields) -> Table:
     providers, locations, runs = fields.texts("provider"), fields.texts("location"), fields.texts("run_status")
     # Older versions record only the cited domains.
-    lists = zip(fields.objects("cited_urls_json"), fields.objects("cited_domains_json"), strict=True)
+    lists = zip(_lists(fields, "cited_urls"), _lists(fields, "cited_domains"), strict=True)
     cited = [urls if members(urls) or domains is None else domains for urls, domains in lists]
     names = fields.texts("project_display_name"), fields.texts("project_name"), [OWN_BRAND] * fields.table.height
     ours: Columns = {
@@ -34,8 +35,13 @@ def read(fields: Fields) -> Table:
         "mentioned": fields.numbers("answer_mentioned"),
         "text": fields.texts("answer_text"),
         "citations": as_json(cited),
-        "retrieved": fields.texts("grounding_sources_json"),
+        "retrieved": as_json(_lists(fields, "grounding_sources")),
     }
     others = {"provider": providers, "location": locations, "run_status": runs}
     notes = ["Read as a Canonry export. It scores the project's own brand only; --brands scores the text for others."]
     return assemble(fields, "canonry", ours, notes, others=others)
+
+
+def _lists(fields: Fields, name: str) -> list[Any]:
+    """The records of Canonry's JSON export have the same fields, without the suffix."""
+    return fields.objects(f"{name}_json" if f"{name}_json" in fields else name)

@@ -94,5 +94,11 @@ def members(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | np.ndarray) else []
 
 
+def variables_in(value: Any) -> dict[str, Any]:
+    """An object's fields, without a tool's private ones and the nulls with which data frames pad them."""
+    known = value if isinstance(value, dict) else {}
+    return {str(name): part for name, part in known.items() if part is not None and not str(name).startswith("_")}
+
+
 def first_filled(*columns: list[str]) -> list[str]:
     return [next((text for text in row if text.strip()), "") for row in zip(*columns, strict=True)]

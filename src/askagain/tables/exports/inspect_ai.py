@@ -9,7 +9,7 @@ import numpy as np
 
 from askagain.errors import AskAgainError
 from askagain.tables.exports.assembly import Columns, as_json, assemble, by_role, status_after
-from askagain.tables.exports.fields import Fields, at_path, members
+from askagain.tables.exports.fields import Fields, at_path, members, variables_in
 from askagain.tables.json_records import table_of_records
 from askagain.tables.limits import check_bytes
 from askagain.tables.roles import FACET_ROLES
@@ -71,7 +71,7 @@ def read(fields: Fields) -> Table:
     choices = [next(iter(members(at_path(sample, "output.choices"))), None) for sample in samples]
     contents = [at_path(choice, "message.content") for choice in choices]
     roles = [role for role in (*FACET_ROLES, "brand") if role not in ("model", "prompt")]
-    ours, others = by_role([sample.get("metadata") or {} for sample in samples], roles)
+    ours, others = by_role([variables_in(sample.get("metadata")) for sample in samples], roles)
     versions = [cell_text(at_path(sample, "output.model")) for sample in samples]
     ours |= {
         "answer_id": fields.texts("uuid"),
@@ -124,7 +124,7 @@ def _scores(samples: list[dict[str, Any]]) -> Columns:
     records = []
     for sample in samples:
         record: dict[str, Any] = {}
-        for scorer, score in (sample.get("scores") or {}).items():
+        for scorer, score in variables_in(sample.get("scores")).items():
             value = at_path(score, "value")
             parts = {f"{scorer}_{key}": part for key, part in value.items()} if isinstance(value, dict) else None
             record |= parts or {scorer: value}

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from askagain.tables.exports.assembly import OK, Columns, as_json, assemble, by_role, status_after
-from askagain.tables.exports.fields import Fields, at_path
+from askagain.tables.exports.fields import Fields, at_path, variables_in
+from askagain.tables.labels import tidy
 from askagain.tables.roles import role_of
 from askagain.tables.table import Table, cell_text, counted_rows
 
@@ -28,12 +29,12 @@ def recognises(keys: Set[str], table: Table) -> bool:
 def read(fields: Fields) -> Table:
     results = fields.records([*_NESTED, *_NOT_KEPT, "error"], np.arange(fields.table.height))
     fields.drop(*_NESTED, *_NOT_KEPT)
-    variables = [_mapping(result.get("vars")) for result in results]
+    variables = [variables_in(result.get("vars")) for result in results]
     ours, others = by_role(variables, (*_CROSSED, "topic"))
     ours |= {
         "answer_id": fields.texts("id"),
         "prompt_id": _prompt_ids(results, variables),
-        "prompt": [cell_text(at_path(result, "prompt.raw")) for result in results],
+        "prompt": [cell_text(at_path(result, "prompt.raw") or result["prompt"]) for result in results],
         "model": _models(results),
         "time": fields.texts("timestamp"),
         "text": [cell_text(at_path(result, "response.output")) for result in results],
@@ -51,13 +52,8 @@ def read(fields: Fields) -> Table:
     ours["score"] = [
         score if scored else None for score, scored in zip(fields.numbers("score"), is_scored, strict=True)
     ]
-    others |= by_role([_mapping(result.get("namedScores")) for result in results], ())[1]
+    others |= by_role([variables_in(result.get("namedScores")) for result in results], ())[1]
     return assemble(fields, "promptfoo", ours, notes, others=others)
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    known = value if isinstance(value, dict) else {}
-    return {name: part for name, part in known.items() if part is not None and not name.startswith("_")}
 
 
 def _prompt_ids(results: list[dict[str, Any]], variables: list[dict[str, Any]]) -> list[str]:
@@ -66,11 +62,13 @@ def _prompt_ids(results: list[dict[str, Any]], variables: list[dict[str, Any]]) 
     several = len(set(templates)) > 1
     ids = []
     for template, named, result in zip(templates, variables, results, strict=True):
-        own = [f"{name}={cell_text(value)}" for name, value in sorted(named.items()) if not role_of(name, _CROSSED)]
+        own = [
+            f"{name}={tidy(cell_text(value))}" for name, value in sorted(named.items()) if not role_of(name, _CROSSED)
+        ]
         if "prompt_id" in named:
-            own = [cell_text(named["prompt_id"])]
-        parts = [template, *own] if several or not own else own
-        ids.append(" | ".join(filter(None, parts)) if template else cell_text(at_path(result, "prompt.raw")))
+            ids.append(f"{template} | " * several + cell_text(named["prompt_id"]))
+        else:
+            ids.append(" | ".join([template, *own]) if template else cell_text(at_path(result, "prompt.raw")))
     return ids
 
 
