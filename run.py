@@ -1,7 +1,8 @@
 """Set the project up in .venv and run it. Needs only Python 3.11 or later.
 
-python3 run.py demo [ARGUMENTS]    install askagain, then run `askagain demo`
-python3 run.py test [ARGUMENTS]    install it with the pinned development packages, then run pytest
+python3 run.py demo [ARGUMENTS]        install askagain, then run `askagain demo`
+python3 run.py test [ARGUMENTS]        install it with the pinned development packages, then run pytest
+python3 run.py test-all [ARGUMENTS]    the same with PyTorch and a real sentiment model, which are large downloads
 """
 
 import hashlib
@@ -15,7 +16,11 @@ PROJECT = Path(__file__).resolve().parent
 ENVIRONMENT = PROJECT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
-PINS = PROJECT / "requirements-dev.txt"
+PINS = {
+    "demo": [],
+    "test": [PROJECT / "requirements-dev.txt"],
+    "test-all": [PROJECT / "requirements-dev.txt", PROJECT / "requirements-sentiment.txt"],
+}
 
 
 def succeeds(*command):
@@ -32,13 +37,13 @@ def set_up_step(doing, command, advice):
         sys.exit(f"That failed. {advice}")
 
 
-def set_up(pinned):
+def set_up(task):
     """Make the environment and install into it, unless that was done already for the same requirements."""
-    requirements = [PROJECT / "pyproject.toml", PINS]
+    requirements = [PROJECT / "pyproject.toml", *PINS[task]]
     # The path counts too: a moved or copied environment still points at the old checkout.
     recipe = os.fsencode(PROJECT) + b"".join(path.read_bytes() for path in requirements)
     fingerprint = hashlib.sha256(recipe).hexdigest()
-    stamp = ENVIRONMENT / ("set-up-for-test" if pinned else "set-up-for-demo")
+    stamp = ENVIRONMENT / f"set-up-for-{task}"
 
     if not succeeds(PYTHON, "-c", "import pip"):
         set_up_step(
@@ -50,7 +55,7 @@ def set_up(pinned):
         install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         set_up_step(
             "Installing askagain and the packages it needs",
-            [*install, "--editable", PROJECT, *(["--requirement", PINS] if pinned else [])],
+            [*install, "--editable", PROJECT, *(f"--requirement={pins}" for pins in PINS[task])],
             "See pip's message above. To start afresh, delete .venv.",
         )
         stamp.write_text(fingerprint)
@@ -60,10 +65,10 @@ def main(task="", *arguments):
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"askagain needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     if task == "demo":
-        set_up(pinned=False)
+        set_up(task)
         return subprocess.run([PROGRAMS / "askagain", "demo", *arguments]).returncode
-    if task == "test":
-        set_up(pinned=True)
+    if task in ("test", "test-all"):
+        set_up(task)
         path = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", os.defpath)])
         pytest = [PYTHON, "-m", "pytest", *arguments]
         return subprocess.run(pytest, cwd=PROJECT, env={**os.environ, "PATH": path}).returncode
