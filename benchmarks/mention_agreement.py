@@ -10,8 +10,8 @@ import re
 import sys
 from pathlib import Path
 
-from askagain.score.brands import read_brands
-from askagain.score.mentions import Matcher, first_mentions
+from askagain.scoring.brands import read_brands
+from askagain.scoring.mentions import Matcher, first_mentions
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "project-tools"
 TARGET = 0.98

@@ -16,10 +16,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from askagain.score.audit import Audit
-from askagain.score.brands import read_brands
-from askagain.score.matching.folding import fold
-from askagain.score.mentions import Matcher
+from askagain.scoring.audit import Audit
+from askagain.scoring.brands import read_brands
+from askagain.scoring.matching.folding import fold
+from askagain.scoring.mentions import Matcher
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TARGETS = {20: 2, 500: 10}

@@ -15,23 +15,29 @@ if TYPE_CHECKING:
     from askagain.api.plan import plan
     from askagain.api.planning import Plan
     from askagain.api.rate_threshold import Threshold
+    from askagain.api.score import score
+    from askagain.api.scored_answers import ScoredAnswers
     from askagain.api.simulate import simulate
     from askagain.api.simulate_panel import simulate_panel
     from askagain.api.threshold import threshold
     from askagain.api.thresholds import Thresholds
+    from askagain.scoring.brands import Brand
 
 __all__ = [
     "AskAgainError",
+    "Brand",
     "Comparison",
     "Decomposition",
     "Monitoring",
     "Plan",
+    "ScoredAnswers",
     "Threshold",
     "Thresholds",
     "compare",
     "decompose",
     "monitor",
     "plan",
+    "score",
     "simulate",
     "simulate_panel",
     "threshold",
@@ -39,19 +45,22 @@ __all__ = [
 
 # Imported on first use, so that `askagain --help` does not wait for NumPy and polars.
 _MODULES = {
-    "decompose": "decompose",
-    "Decomposition": "decomposition",
-    "plan": "plan",
-    "Plan": "planning",
-    "threshold": "threshold",
-    "Threshold": "rate_threshold",
-    "Thresholds": "thresholds",
-    "compare": "compare",
-    "Comparison": "comparison",
-    "monitor": "monitor",
-    "Monitoring": "monitoring",
-    "simulate": "simulate",
-    "simulate_panel": "simulate_panel",
+    "decompose": "api.decompose",
+    "Decomposition": "api.decomposition",
+    "plan": "api.plan",
+    "Plan": "api.planning",
+    "threshold": "api.threshold",
+    "Threshold": "api.rate_threshold",
+    "Thresholds": "api.thresholds",
+    "compare": "api.compare",
+    "Comparison": "api.comparison",
+    "monitor": "api.monitor",
+    "Monitoring": "api.monitoring",
+    "Brand": "scoring.brands",
+    "score": "api.score",
+    "ScoredAnswers": "api.scored_answers",
+    "simulate": "api.simulate",
+    "simulate_panel": "api.simulate_panel",
 }
 
 
@@ -60,7 +69,7 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version(__name__)
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"askagain.api.{_MODULES[name]}"), name)
+    globals()[name] = getattr(import_module(f"askagain.{_MODULES[name]}"), name)
     return globals()[name]
 
 

@@ -168,3 +168,10 @@ def test_cached_answers_are_counted():
     texts = [f"{at} " + "word " * 60 for at in [*range(15), 0, 0, 1]] + ["Yes."] * 2
     identical = checks([0, 1] * 10, text=texts)["identical_answers"]
     assert (identical.value, identical.passed) == (3 / 20, False)
+
+
+def test_a_pilot_that_never_varied_does_not_promise_no_noise():
+    """0 of 100 could well be 1%, whose threshold at 1,200 runs is 0.8 points."""
+    table = pl.DataFrame({"prompt": ["a", "b"] * 50, "mentioned": 0})
+    curve = askagain.threshold(table, sizes=[600]).overall.curves[0].curve[0]
+    assert curve == pytest.approx(askagain.threshold(runs=1200, visibility=0.01).threshold, rel=0.2)

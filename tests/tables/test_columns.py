@@ -56,7 +56,7 @@ def test_choice_of_columns(headers, options, expected):
         ("engine,llm,y", {}, "--column model=NAME"),
         ("model,y,score", {}, "--outcome NAME"),
         ("model,a,b", {}, "--outcome. Choose from: a, b"),
-        ("model,response_text,tokens", {}, "cannot score text"),
+        ("model,response_text,tokens", {}, "Score them with --brands"),
         ("brand,category,y", {}, "--facets. Choose from: category"),
         ("model,y", {"facets": "modle"}, "Did you mean 'model'"),
         ("model,y", {"facets": "model", "object": "model"}, "Name it once"),

@@ -84,7 +84,7 @@ def test_the_longest_cell_that_excel_holds_is_whole(tmp_path):
         ({"text": ["", "x" * 32_768]}, "row 3, text has 32,768 characters"),
         ({"text": ["\U0001f600" * 16_384]}, "32,768 characters"),
         ({"urls": [["x" * 20_000] * 2]}, "urls has 40,008 characters"),
-        ({"y": range(1_048_576)}, "1,048,576 rows"),
+        ({"y": range(1_048_576)}, "holds 1,048,575 rows"),
     ],
 )
 def test_what_excel_cannot_hold_is_an_error_that_leaves_the_old_file(save, columns, message):

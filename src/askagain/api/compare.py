@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from askagain.api.comparison import Comparison
 from askagain.api.observed import Observed, by_names, chosen_metrics, observe, version_changes
 from askagain.api.options import Names, one_of
+from askagain.api.raw_answers import Scoring, panel_of
 from askagain.api.sides import Between, Sides, Split, read_between, shared_facets, sides_of_one
 from askagain.change.comparison import ADJUSTMENTS, compare_batches, in_both
 from askagain.change.observations import Mask, total
@@ -18,8 +20,12 @@ from askagain.report.words import listed
 from askagain.tables import Source
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption
-from askagain.tables.panel import Panel, PanelOptions, read_panel
+from askagain.tables.panel import Panel, PanelOptions
 from askagain.tables.stack import SIDES, Stack
+
+if TYPE_CHECKING:
+    from askagain.scoring.brands import GivenBrands
+    from askagain.scoring.sentiment import GivenSentiment
 
 
 def compare(
@@ -31,6 +37,8 @@ def compare(
     by: Names = None,
     metrics: Names = None,
     adjust: str = "holm",
+    brands: "GivenBrands | None" = None,
+    sentiment: "GivenSentiment" = None,
     outcome: str | None = None,
     object: str | None = None,
     facets: Names = None,
@@ -47,6 +55,7 @@ def compare(
         by: Columns whose values each get their own rows.
         metrics: Test only these, which makes each test sharper.
         adjust: "holm" holds the chance of any false alarm to 5%, and "fdr" their share of the changes found.
+        brands, sentiment: For raw answers, as in `score`.
         outcome: One more column of numbers to compare.
         object, facets, where, column: As in `decompose`.
     """
@@ -57,12 +66,13 @@ def compare(
     if between is not None and (name := read_between(between)[0]):
         apart.append((name, "--between"))
     options, notes = PanelOptions(outcome, object, facets, where, column, apart), list[str]()
+    scoring = Scoring(brands, sentiment)
     if after is None:
-        stack = Stack([panel := read_panel(before, options)], notes)
+        stack = Stack([panel := panel_of(before, scoring, options)], notes)
         notes += panel.notes
         sides = sides_of_one(panel, between, split, notes)
     else:
-        stack = Stack(_read_both(before, after, options, notes), notes)
+        stack = Stack(_read_both(before, after, scoring, options, notes), notes)
         sides = Sides(stack.side, (_name(before, "before"), _name(after, "after")))
     groups = [stack.labels(name, "--by") for name in names]
     if any(labels.name == sides.column for labels in groups):
@@ -95,11 +105,11 @@ def compare(
     )
 
 
-def _read_both(before: Source, after: Source, options: PanelOptions, notes: list[str]) -> list[Panel]:
+def _read_both(before: Source, after: Source, scoring: Scoring, options: PanelOptions, notes: list[str]) -> list[Panel]:
     panels = []
     for side, source in zip(SIDES, (before, after), strict=True):
         try:
-            panels.append(read_panel(source, options))
+            panels.append(panel_of(source, scoring, options))
         except AskAgainError as error:
             raise AskAgainError(f"In the table {side}: {error}") from None
     first, second = (panel.notes for panel in panels)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from askagain.api.analysis import Analysis, Settings
 from askagain.api.decomposition import Decomposition
@@ -17,6 +18,7 @@ from askagain.api.options import (
     split_pairs,
     whole_number,
 )
+from askagain.api.raw_answers import Scoring, as_scored, check_outcome
 from askagain.errors import AskAgainError
 from askagain.report.words import listed
 from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
@@ -26,12 +28,18 @@ from askagain.tables.sources import read_table
 from askagain.variance.terms import NAMED_MODELS, RESIDUAL
 from askagain.variance.uncertainty import Replicates
 
+if TYPE_CHECKING:
+    from askagain.scoring.brands import GivenBrands
+    from askagain.scoring.sentiment import GivenSentiment
+
 MOST_RESAMPLES = 100_000
 
 
 def decompose(
     source: Source,
     *,
+    brands: "GivenBrands | None" = None,
+    sentiment: "GivenSentiment" = None,
     outcome: str | None = None,
     object: str | None = None,
     facets: Names = None,
@@ -50,6 +58,7 @@ def decompose(
 
     Args:
         source: A path, or a pandas, polars or Arrow table, with one row for each answer and object.
+        brands, sentiment: For raw answers, as in `score`.
         outcome: The column to decompose. By default the one that is recognised.
         object: The column of what is measured. By default the brand.
         facets: The conditions of measurement, as a list or "language,model". By default those recognised.
@@ -70,6 +79,13 @@ def decompose(
     one_of(family, ["gaussian"], "--family")
     intervals = one_of(intervals, ["auto", "brand-bootstrap", "none"], "--intervals")
     resamples, seed = whole_number(resamples, "--resamples", 20, MOST_RESAMPLES), checked_seed(seed)
+    if brands is not None or sentiment is not None:
+        rows, where, column = as_scored(source, Scoring(brands, sentiment), where, column)
+        check_outcome(rows, outcome)
+        if outcome is None and (sentiment is not None or (rows.is_asked_by_brand and rows.has_sentiment)):
+            outcome = "sentiment"
+        # Where each answer is about one brand, its tone is measured on those answers.
+        source = rows.view(rows.is_asked_by_brand and role_of(outcome or "mentioned") not in ("mentioned", "rank"))
     read = partial(
         read_scored,
         read_table(source),

@@ -6,10 +6,9 @@ from askagain.change.independence import identical_answers, order_checks
 from askagain.change.observations import Ints, Observations
 from askagain.change.records import Check
 from askagain.errors import AskAgainError
+from askagain.tables.answers import SHORTEST_COPY
 from askagain.tables.numbers import holds_numbers, read_numbers
 from askagain.tables.panel import Panel
-
-_SHORTEST_COPY = 200  # characters; a model may well give a shorter answer twice
 
 
 def independence_checks(panel: Panel, seen: Observations, seed: int, notes: list[str]) -> list[Check]:
@@ -27,9 +26,10 @@ def independence_checks(panel: Panel, seen: Observations, seed: int, notes: list
                 keys.append(times.astype(np.int64).astype(np.float64))
                 quarter = (times - times.astype("datetime64[D]")) // np.timedelta64(6, "h")
     checks = order_checks(seen, _ranks(keys), quarter, seed) if keys else order_checks(seen, rows, None, seed)
-    if (text := panel.column_of("text")) is not None:
+    role, least = ("text", SHORTEST_COPY) if panel.column_of("fingerprint") is None else ("fingerprint", 1)
+    if (text := panel.column_of(role)) is not None:
         cells = table.cells(text)
-        is_long = np.array([len(answer) >= _SHORTEST_COPY for answer in cells.texts])
+        is_long = np.array([len(answer) >= least for answer in cells.texts])
         if is_long.any() and np.bincount(seen.cell).max() > 1:
             checks.append(identical_answers(seen.cell, np.where(is_long[cells.codes[rows]], cells.codes[rows], -1)))
     return checks

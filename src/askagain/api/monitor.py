@@ -1,18 +1,25 @@
 """`monitor`: has anything moved, period after period?"""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from askagain.api.monitoring import Monitoring
 from askagain.api.observed import by_names, chosen_metrics, observe, version_changes
 from askagain.api.options import Names, one_of, whole_number
+from askagain.api.raw_answers import Scoring, panel_of
 from askagain.change.monitoring import watch
 from askagain.errors import AskAgainError
 from askagain.report.words import counted
 from askagain.tables import Source
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption
-from askagain.tables.panel import PanelOptions, read_panel
+from askagain.tables.panel import PanelOptions
 from askagain.tables.stack import Stack
+
+if TYPE_CHECKING:
+    from askagain.scoring.brands import GivenBrands
+    from askagain.scoring.sentiment import GivenSentiment
 
 PERIODS = ("day", "week", "month")
 _MONDAY = np.datetime64("1970-01-05")
@@ -26,6 +33,8 @@ def monitor(
     horizon: int = 52,
     by: Names = None,
     metrics: Names = None,
+    brands: "GivenBrands | None" = None,
+    sentiment: "GivenSentiment" = None,
     outcome: str | None = None,
     object: str | None = None,
     facets: Names = None,
@@ -40,12 +49,14 @@ def monitor(
         horizon: The number of periods over which the chance of any false alarm is held to 5%.
         by: Columns whose values each get their own series.
         metrics: Watch only these, which makes the alarms come sooner.
+        brands, sentiment: For raw answers, as in `score`.
         outcome: One more column of numbers to watch.
         object, facets, where, column: As in `decompose`.
     """
     period, names = one_of(period, PERIODS, "--period"), by_names(by, object)
     horizon = whole_number(horizon, "--horizon", 12, _MOST_PERIODS)
-    panel = read_panel(source, PanelOptions(outcome, object, facets, where, column, [(n, "--by") for n in names]))
+    options = PanelOptions(outcome, object, facets, where, column, [(name, "--by") for name in names])
+    panel = panel_of(source, Scoring(brands, sentiment), options)
     notes, days = list(panel.notes), panel.times().astype("datetime64[D]")
     dated = ~np.isnat(days)
     if not dated.any():

@@ -83,6 +83,14 @@ def simulate_panel(
     return table
 
 
+def as_answers(panel: pl.DataFrame) -> pl.DataFrame:
+    """A row for each answer of a simulated panel, whose text names its brands in their order."""
+    keys = [name for name in panel.columns if name not in ("brand", "mentioned", "rank")]
+    names = pl.col("brand").filter(pl.col("mentioned") == 1).sort_by(pl.col("rank").drop_nulls()).str.join(", then ")
+    text = pl.when(names == "").then(pl.lit("none stands out")).otherwise("I would try " + names)
+    return panel.group_by(keys, maintain_order=True).agg(text="This answer is simulated: " + text + ".")
+
+
 def moved_to(cells: Floats, levels: Floats) -> Floats:
     """(cells, brands) rates, moved on the logit scale until their means are each row of `levels`."""
     logits = logit(np.clip(cells, 1e-6, 1 - 1e-6))

@@ -10,6 +10,7 @@ from askagain.errors import AskAgainError
 
 if TYPE_CHECKING:
     from askagain.api.thresholds import Thresholds
+    from askagain.scoring.brands import GivenBrands
     from askagain.tables import Source
     from askagain.tables.columns import ColumnOption
     from askagain.tables.filters import WhereOption
@@ -37,6 +38,7 @@ def threshold(
     by: Names = None,
     sizes: Runs = None,
     draws: int | None = None,
+    brands: "GivenBrands | None" = None,
     outcome: str | None = None,
     object: str | None = None,
     facets: Names = None,
@@ -56,6 +58,7 @@ def threshold(
     by: Names = None,
     sizes: Runs = None,
     draws: int | None = None,
+    brands: "GivenBrands | None" = None,
     outcome: str | None = None,
     object: str | None = None,
     facets: Names = None,
@@ -74,6 +77,7 @@ def threshold(
         by: Columns whose values each get their own thresholds.
         sizes: The runs of each cell at which the curves are computed.
         draws: Of the bootstrap. The default is 10,000.
+        brands: For raw answers, as in `score`.
         outcome, object, facets, where, column, seed: As in `decompose`.
     """
     batches = [whole_number(each, "--runs", 1, MOST_RUNS) for each in split_names(runs)]
@@ -85,7 +89,7 @@ def threshold(
         raise AskAgainError(f"--runs takes {allowed}. Write thousands without a comma.")
     reading = {"outcome": outcome, "object": object, "facets": facets, "where": where, "column": column}
     if source is None:
-        for name, value in {"by": by, "sizes": sizes, "draws": draws, **reading}.items():
+        for name, value in {"brands": brands, "by": by, "sizes": sizes, "draws": draws, **reading}.items():
             if value is not None:
                 raise AskAgainError(f"--{name} needs a file.")
         if not batches and step is None:
@@ -94,6 +98,7 @@ def threshold(
     if visibility is not None:
         raise AskAgainError("--visibility is for use without a file: a file's rates are read from it.")
 
+    from askagain.api.raw_answers import Scoring
     from askagain.api.thresholds import thresholds_from
     from askagain.change.thresholds import SIZES, Request
     from askagain.tables.panel import PanelOptions
@@ -105,7 +110,7 @@ def threshold(
     request = Request(
         grid or SIZES, next(iter(batches), None), step and abs(step), wanted, resamples, checked_seed(seed)
     )
-    return thresholds_from(source, PanelOptions(outcome, object, facets, where, column), by, request)
+    return thresholds_from(source, Scoring(brands), PanelOptions(outcome, object, facets, where, column), by, request)
 
 
 def _has_thousands(runs: Runs) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from askagain.api.independence import independence_checks
 from askagain.api.observed import Observed, by_names, observe, optional
 from askagain.api.options import Names
+from askagain.api.raw_answers import Scoring, panel_of
 from askagain.api.serialise import as_json
 from askagain.change.observations import Ints, members_of, total
 from askagain.change.records import Check, Curve, Group, Scope
@@ -18,7 +19,7 @@ from askagain.errors import AskAgainError
 from askagain.report import thresholds as report
 from askagain.report.blocks import Block, Result
 from askagain.tables import Source
-from askagain.tables.panel import PanelOptions, read_panel
+from askagain.tables.panel import PanelOptions
 from askagain.tables.stack import Stack
 
 MOST_CELLS_IN_JSON, _MOST_CELLS_PRINTED = 300, 24
@@ -119,9 +120,9 @@ class Thresholds(Result):
         return list(map(Curve, *columns))
 
 
-def thresholds_from(source: Source, options: PanelOptions, by: Names, request: Request) -> Thresholds:
+def thresholds_from(source: Source, scoring: Scoring, options: PanelOptions, by: Names, request: Request) -> Thresholds:
     names = by_names(by, options.object)
-    panel = read_panel(source, replace(options, apart=[(name, "--by") for name in names]))
+    panel = panel_of(source, scoring, replace(options, apart=[(name, "--by") for name in names]))
     notes = list(panel.notes)
     stack = Stack([panel], notes)
     if stack.citations is None and (stack.metrics.successes is None or np.isnan(stack.metrics.successes).all()):

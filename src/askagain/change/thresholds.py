@@ -76,7 +76,9 @@ class _Noise:
 
         def mean_variance(weights: Floats) -> Floats:
             known = layout.over_strata(weights * (sums.n > 1))
-            return np.where(known > 0, quotient(spread(layout, sums, weights, self.level), known), pooled)
+            variance = np.where(known > 0, quotient(spread(layout, sums, weights, self.level), known), pooled)
+            # What never varied in these answers may in the next: take it that one of them did.
+            return np.fmax(variance, quotient(self.size**2, self.answers + 2))
 
         self.of_run = mean_variance(np.ones(len(sums.n))) * self.cells
         self.of_data = mean_variance(sums.n) * self.answers

@@ -12,6 +12,7 @@ from askagain.cli.decompose import decompose
 from askagain.cli.demo import demo
 from askagain.cli.monitor import monitor
 from askagain.cli.plan import plan
+from askagain.cli.score import score
 from askagain.cli.threshold import threshold
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, decompose, plan, threshold, compare, monitor):
+for command in (demo, score, decompose, plan, threshold, compare, monitor):
     app.command()(command)
 
 

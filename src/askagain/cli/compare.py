@@ -18,6 +18,8 @@ def compare(
     by: options.By = None,
     metrics: options.Metrics = None,
     adjust: Annotated[str | None, option("holm (default), or fdr for the false discovery rate.", "METHOD")] = None,
+    brands: options.Brands = None,
+    sentiment: options.Sentiment = None,
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

@@ -9,6 +9,8 @@ from askagain.cli.output import run
 
 def decompose(
     file: Annotated[str, typer.Argument(help="A scored table: CSV, TSV, Excel, Parquet, JSON or JSON Lines.")],
+    brands: options.Brands = None,
+    sentiment: options.Sentiment = None,
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

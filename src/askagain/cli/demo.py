@@ -17,11 +17,14 @@ with brands that differ more."""
 
 
 def demo(
-    out: Annotated[Path | None, option("Also save the simulated study, and a weekly panel, here.", "DIR")] = None,
+    out: Annotated[
+        Path | None, option("Also save the simulated study, a weekly panel and raw answers here.", "DIR")
+    ] = None,
     seed: options.Seed = 0,
 ) -> None:
     """What does this do? A simulated study, offline."""
     from askagain.api.simulate import PAPER_VARIANCES
+    from askagain.api.simulate_panel import as_answers
 
     study = askagain.simulate(variances={**PAPER_VARIANCES, "brand": BRAND_VARIANCE}, seed=seed)
     result = askagain.decompose(study, seed=seed)
@@ -32,7 +35,7 @@ def demo(
         table = out / "simulated-study.csv"
         weeks = askagain.simulate_panel(weeks=16, drift=0.01, shift=-0.15, shift_week=13, pages=60, seed=seed)
         before, after = (weeks.filter(weeks["date"] == weeks["date"][row]) for row in (0, -1))
-        panels = {"weeks": weeks, "before": before, "after": after}
+        panels = {"weeks": weeks, "before": before, "after": after, "answers": as_answers(before)}
         files = {out / f"simulated-{name}.csv": panel.write_csv() for name, panel in panels.items()}
         _save({table: study.write_csv(), out / "simulated-components.json": to_json(result) + "\n", **files})
         command = f"askagain plan {shlex.quote(str(table))} --fixed language --target 0.9"

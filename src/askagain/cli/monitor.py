@@ -20,6 +20,8 @@ def monitor(
     ] = 0,
     by: options.By = None,
     metrics: options.Metrics = None,
+    brands: options.Brands = None,
+    sentiment: options.Sentiment = None,
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

@@ -9,6 +9,10 @@ def option(meaning: str, value: str, *names: str) -> Any:
     return typer.Option(*names, help=meaning, metavar=value, show_default=False)
 
 
+Brands = Annotated[str | None, option('Score raw answers for these: "Acme,Globex", or a study file.', "NAMES")]
+Sentiment = Annotated[
+    str | None, option("default for the paper's model, a Hugging Face name or folder, or a column.", "MODEL")
+]
 Outcome = Annotated[str | None, option("The column to analyse. Default: the one recognised.", "COL")]
 Object = Annotated[str | None, option("The column of what is measured. Default: the brand.", "COL")]
 Facets = Annotated[str | None, option("The conditions of measurement. Default: those recognised.", "COL,COL")]

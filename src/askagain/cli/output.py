@@ -2,13 +2,17 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
+from askagain import progress
 from askagain.report.blocks import Result, printable
 
 _Result = TypeVar("_Result", bound=Result)
+_MOST_INDENTED = 1_000_000  # characters; nobody reads more, and indenting is ten times slower
+_SECONDS_BETWEEN_LINES = 30
 
 
 def run(function: Callable[..., _Result], arguments: Mapping[str, Any]) -> _Result:
@@ -25,15 +29,38 @@ def run(function: Callable[..., _Result], arguments: Mapping[str, Any]) -> _Resu
 
 
 def to_json(result: Result) -> str:
-    return json.dumps(result.to_dict(), indent=2, allow_nan=False)
+    document = result.to_dict()
+    text = json.dumps(document, allow_nan=False)
+    return text if len(text) > _MOST_INDENTED else json.dumps(document, indent=2)
 
 
-def _progress() -> AbstractContextManager[object]:
-    if not sys.stderr.isatty():
-        return nullcontext()
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+@contextmanager
+def _progress() -> Iterator[None]:
+    """A spinner on a terminal, and an occasional line in a log."""
+    last_line = time.monotonic()
 
-    progress = Progress(SpinnerColumn(), "Working", TimeElapsedColumn(), console=Console(stderr=True), transient=True)
-    progress.add_task("", total=None)
-    return progress
+    def to_log(work: str, done: float, total: float) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            print(_count(work, done, total), file=sys.stderr)
+            last_line = time.monotonic()
+
+    with ExitStack() as stack:
+        listen: Callable[[str, float, float], None] = to_log
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+            columns = SpinnerColumn(), "{task.description}", TimeElapsedColumn()
+            spinner = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+            task = spinner.add_task("Working", total=None)
+
+            def listen(work: str, done: float, total: float) -> None:
+                spinner.update(task, description=_count(work, done, total) if done < total else "Working")
+
+        stack.callback(progress.listener.reset, progress.listener.set(listen))
+        yield
+
+
+def _count(work: str, done: float, total: float) -> str:
+    return f"{work}: {done:,.0f} of {total:,.0f}"

@@ -27,6 +27,8 @@ def plan(
         list[str] | None, option("Of a query: 0.01, or by model: small=0.002,large=0.03.", "PRICE")
     ] = None,
     setup: Annotated[list[str] | None, option("One-off cost of a level: language=200,prompt=5.", "COSTS")] = None,
+    brands: options.Brands = None,
+    sentiment: options.Sentiment = None,
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

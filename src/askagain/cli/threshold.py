@@ -19,6 +19,7 @@ def threshold(
     by: options.By = None,
     sizes: Annotated[str | None, option("The runs a cell along the curves. Default: 1 to 600.", "N,N")] = None,
     draws: Annotated[int | None, option("Bootstrap draws. Default: 10000.", "N")] = None,
+    brands: options.Brands = None,
     outcome: options.Outcome = None,
     object: options.Object = None,
     facets: options.Facets = None,

@@ -39,7 +39,7 @@ class Columns:
                 self.roles[assigned] = role
 
     def _assign(self, word: str, name: str) -> None:
-        role = role_of(word, self._known)
+        role = word if word in self._known else role_of(word, self._known)
         if role is None:
             raise AskAgainError(f"--column knows no role {word!r}. {choices(word, self._known, most=30)}")
         at = self.find(name, "--column") if name and name.strip() else None

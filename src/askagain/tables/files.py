@@ -25,7 +25,7 @@ _FORMATS = "Save it as CSV, TSV, Excel, Parquet, JSON or JSON Lines."
 
 def read_file(source: str | os.PathLike[str]) -> Table:
     """Libraries get the bytes and never the path, which they would take for a URL or a pattern."""
-    return _table_in(*_read_bytes(source))
+    return table_in(*_read_bytes(source))
 
 
 def read_document_or_file(source: str | os.PathLike[str], key: str) -> dict[str, Any] | Table:
@@ -36,23 +36,23 @@ def read_document_or_file(source: str | os.PathLike[str], key: str) -> dict[str,
         document = first_document(_without_fence(_decode(data)[0]))
         if key in document:
             return dict(document)
-    return _table_in(path, data)
+    return table_in(path, data)
 
 
-def _table_in(path: Path, data: bytes) -> Table:
+def table_in(path: Path, data: bytes) -> Table:
     if data.startswith(b"PAR1"):
         return _read_parquet(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_log_archive(data) if is_log_archive(data) else read_excel(data)
     text, encoding = _decode(data)
     text = _without_fence(text)
-    table = read_json(text, is_page) if _is_json(path, text) else without_guards(read_delimited(text), text)
+    table = read_json(text, is_page) if is_json(path, text) else without_guards(read_delimited(text), text)
     if not encoding.lower().startswith(("ascii", "utf")):
         table.notes += (f"Read the file as {encoding}. If accents look wrong, save it as UTF-8.",)
     return table
 
 
-def _is_json(path: Path, text: str) -> bool:
+def is_json(path: Path, text: str) -> bool:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     opening = r"\s*(\{|\[\s*[\[{])"  # and not a title such as [Draft]
     return suffix in (".json", ".jsonl", ".ndjson") or bool(re.match(opening, text))

@@ -1,6 +1,7 @@
 """Prompts that name a brand. Its mention in their answers says nothing about its visibility."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -8,15 +9,20 @@ import polars as pl
 from askagain.tables.codes import Mask
 from askagain.tables.labels import Labels
 
-_PLACEHOLDER = "{brand}"
+PLACEHOLDER = "{brand}"
 _LONGEST_ACRONYM = 3  # "ON" and "Gap" are words too, so short names must match in letter case
 _WORD = r"[^\W\u3040-\u9fff\uac00-\ud7af]"  # CJK has no spaces between words
+
+
+def are_sentences(prompts: Sequence[str]) -> Mask:
+    """As opposed to ids."""
+    return pl.Series(prompts, dtype=pl.String).str.contains(r"\s|[\u0e00-\u0e7f\u3040-\u9fff]").to_numpy()
 
 
 def names_brand(prompts: Labels, brands: Labels) -> Mask:
     """For each row, whether its prompt is a text that has its brand's name as a whole word."""
     texts = pl.Series(prompts.levels, dtype=pl.String)
-    is_text = texts.str.contains(r"\s|[\u3040-\u9fff]").to_numpy()
+    is_text = are_sentences(prompts.levels)
     if not is_text.any():
         return np.zeros(len(prompts.codes), np.bool_)
     lowered = texts.str.to_lowercase()
@@ -27,5 +33,5 @@ def names_brand(prompts: Labels, brands: Labels) -> Mask:
             flags = re.IGNORECASE if len(name) > _LONGEST_ACRONYM else re.NOFLAG
             word = re.compile(rf"(?<!{_WORD}){re.escape(name)}(?!{_WORD})", flags)
             pairs += [at * len(brands.levels) + brand for at in candidates.tolist() if word.search(prompts.levels[at])]
-    named: Mask = texts.str.contains(_PLACEHOLDER, literal=True).to_numpy()[prompts.codes]
+    named: Mask = texts.str.contains(PLACEHOLDER, literal=True).to_numpy()[prompts.codes]
     return named | np.isin(prompts.codes * len(brands.levels) + brands.codes, pairs) if pairs else named

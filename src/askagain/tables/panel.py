@@ -18,6 +18,7 @@ from askagain.tables.labels import Labels, lookalike_notes, require_filled
 from askagain.tables.metrics import Metrics, choose_metrics, read_metrics
 from askagain.tables.missing import without_empty_answers, without_failures
 from askagain.tables.naming import names_brand
+from askagain.tables.numbers import read_numbers
 from askagain.tables.roles import FACET_ROLES, PANEL_ROLES, normalise
 from askagain.tables.selection import Selection, facet_names, is_blank
 from askagain.tables.sources import Source, read_table
@@ -192,7 +193,9 @@ def _lists_only_mentions(metrics: Metrics, answer: Indices, brand: Labels) -> bo
 
 def _without_prompted_mentions(kept: KeptRows, brand: Labels, metrics: Metrics, notes: list[str]) -> Metrics:
     prompted = np.zeros(len(kept.rows), np.bool_)
-    for column in kept.columns.having("prompt"):
+    if (marked := kept.columns.best("prompted")) is not None:
+        prompted = read_numbers(kept.table, marked, kept.rows) == 1
+    for column in kept.columns.having("prompt") if marked is None else ():
         prompted |= names_brand(kept.labels(column), brand)
     if metrics.successes is None or not prompted.any():
         return metrics

@@ -36,6 +36,7 @@ _HEADERS = {
     "sentiment": ("sentiment_score", "sentiment", "sentiment_value polarity"),
     "rank": ("rank", "position ranking brand_rank brand_position"),
     "score": ("score y outcome value",),
+    "prompted": ("prompt_names_brand",),
 }
 # Only the commands about change know these. To `decompose`, `mentions` or `batch` is an ordinary column.
 _PANEL_HEADERS = {
@@ -51,6 +52,7 @@ _PANEL_HEADERS = {
         "n total",
     ),
     "visibility": ("visibility", "mention_rate visibility_rate visibility_score visibility_pct"),
+    "fingerprint": ("text_hash",),
     "batch": ("batch", "batch_id batch_name wave", "period phase"),
     "version": ("model_version", "returned_model model_returned model_snapshot", "version"),
 }

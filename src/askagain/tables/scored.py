@@ -26,7 +26,7 @@ class ScoredTable:
     """The kept rows, in file order.
 
     `answer` is set only if some answer is scored for several objects; it has codes but no levels.
-    `left_out` counts "filtered", "failed", "empty_outcome" and "duplicate" rows, where there are any.
+    `left_out` counts "filtered", "failed", "prompted", "empty_outcome" and "duplicate" rows, where there are any.
     """
 
     outcome: str
@@ -57,7 +57,8 @@ def read_scored(
 
     asked = matching_rows(table, columns, where, notes)
     succeeded = without_failures(table, chosen.status, asked, notes)
-    rows, values = _outcomes(table, chosen.outcome, succeeded, notes)
+    unprompted = _without_prompted(table, columns, chosen.outcome, succeeded, notes)
+    rows, values = _outcomes(table, chosen.outcome, unprompted, notes)
     scored = len(rows)
     rows, values = without_empty_answers(table, columns, rows, values, notes)
 
@@ -70,7 +71,8 @@ def read_scored(
     left_out = {
         "filtered": table.height - len(asked),
         "failed": len(asked) - len(succeeded) + scored - len(rows),
-        "empty_outcome": len(succeeded) - scored,
+        "prompted": len(succeeded) - len(unprompted),
+        "empty_outcome": len(unprompted) - scored,
         "duplicate": len(rows) - len(values),
     }
     return ScoredTable(
@@ -83,6 +85,21 @@ def read_scored(
         left_out={reason: number for reason, number in left_out.items() if number},
         notes=(*notes, *unused_facet_notes(kept, chosen)),
     )
+
+
+def _without_prompted(table: Table, columns: Columns, outcome: int, rows: Indices, notes: list[str]) -> Indices:
+    """A brand that the prompt names is nearly always named back, and first."""
+    if columns.roles[outcome] not in ("mentioned", "rank") or (marked := columns.best("prompted")) is None:
+        return rows
+    prompted = read_numbers(table, marked, rows) == 1
+    if prompted.all():
+        raise AskAgainError(
+            f"Every prompt names its brand, so {table.names[outcome]} says nothing about visibility. "
+            "Choose --outcome sentiment, or keep these rows with --column prompt_names_brand="
+        )
+    if prompted.any():
+        notes.append(f"Left out {counted_rows(int(prompted.sum()))} whose prompt names the brand itself.")
+    return rows.compress(~prompted)
 
 
 def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tuple[Indices, NDArray[np.float64]]:

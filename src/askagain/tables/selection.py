@@ -119,9 +119,8 @@ def _default_outcome(table: Table, columns: Columns, used: set[int], notes: list
     # Beside raw answers and no brands, a lone number is a token count or a price.
     if texts and not (numeric and columns.having("brand")):
         raise AskAgainError(
-            f"The table has raw answers ({table.names[texts[0]]}) but no outcome, and askagain cannot "
-            "score text yet. Add a column of scores, such as mentioned (0 or 1), or name yours with "
-            "--outcome."
+            f"The table has raw answers ({table.names[texts[0]]}) but no outcome. "
+            'Score them with --brands "Acme,Globex", or name your own scores with --outcome.'
         )
     if len(numeric) == 1:
         notes.append(f"The outcome is {table.names[numeric[0]]}, the only other column of numbers.")

@@ -26,10 +26,11 @@ def unused_facet_notes(kept: KeptRows, chosen: Selection) -> list[str]:
         notes.append(f"Not used, but could be a facet: {columns.listed(unused)}. Choose the facets with --facets.")
         if chosen.object is None:
             notes[-1] += " No column was recognised as the brand: name it with --object."
+    objects = 1 if chosen.object is None or chosen.answer is None else len(kept.labels(chosen.object).levels)
     for column in chosen.occasions:
-        # A handful of dates are waves. One for every row is only a timestamp.
+        # A handful of dates are waves. One for every answer is only a timestamp.
         waves = len(kept.labels(column).levels)
-        if columns.roles[column] == "time" and 1 < waves <= len(kept.rows) // 4:
+        if columns.roles[column] == "time" and 1 < waves <= len(kept.rows) // (4 * objects):
             facets = ",".join(columns.names[facet] for facet in (*chosen.facets, column))
             notes.append(
                 f"The {waves:,} values of {columns.names[column]} are taken as repeats. If answers may have drifted "

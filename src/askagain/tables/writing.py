@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -29,16 +29,27 @@ def check_destination(path: str | os.PathLike[str]) -> None:
         pass
 
 
-def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write CSV, TSV, Parquet or Excel, by the suffix. A file of that name is replaced only by a whole one."""
+def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write CSV, TSV, Parquet or Excel, by the suffix. A file of that name is replaced only by a whole one.
+
+    A table that comes in parts is never in memory as a whole, unless it is small enough for Excel.
+    """
+    frames = [table] if isinstance(table, pl.DataFrame) else table
     with _draft_of(path) as (draft, destination):
-        with draft.open("wb") as file:
-            if draft.suffix == ".parquet":
-                frame.write_parquet(file)
-            elif draft.suffix in _SEPARATORS:
-                _guarded_frame(_flat(frame)).write_csv(file, separator=_SEPARATORS[draft.suffix])
         if draft.suffix == ".xlsx":
-            _write_workbook(_flat(frame), draft)
+            _write_workbook(_flat(_for_one_sheet(frames)), draft)
+        elif draft.suffix == ".parquet":
+            parts: list[Path] = []
+            for frame in frames:
+                parts.append(draft.with_name(f"{len(parts)}.part"))
+                frame.write_parquet(parts[-1], compression="lz4")
+            pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(draft)
+        else:
+            with draft.open("wb") as file:
+                for at, frame in enumerate(frames):
+                    _guarded_frame(_flat(frame)).write_csv(
+                        file, separator=_SEPARATORS[draft.suffix], include_header=not at
+                    )
         if destination.exists():
             shutil.copymode(destination, draft)
         draft.replace(destination)
@@ -91,7 +102,7 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    _check_excel_limits(frame)
+    _check_cell_lengths(frame)
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
     sheet, stays_text = book.add_worksheet(), book.add_format({"quote_prefix": True})
     sheet.freeze_panes(1, 0)
@@ -114,12 +125,19 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
         raise OSError(str(error)) from None
 
 
-def _check_excel_limits(frame: pl.DataFrame) -> None:
-    if frame.height >= EXCEL_ROWS or frame.width > EXCEL_COLUMNS:
-        raise AskAgainError(
-            f"The table has {frame.height:,} rows and {frame.width:,} columns, and an Excel sheet holds "
-            f"{EXCEL_ROWS - 1:,} rows under its header and {EXCEL_COLUMNS:,} columns. {_OTHER_FORMAT}"
-        )
+def _for_one_sheet(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    parts = []
+    for frame in frames:
+        parts.append(frame)
+        if sum(map(len, parts)) >= EXCEL_ROWS or frame.width > EXCEL_COLUMNS:
+            raise AskAgainError(
+                f"The table is too large: an Excel sheet holds {EXCEL_ROWS - 1:,} rows under its header "
+                f"and {EXCEL_COLUMNS:,} columns. {_OTHER_FORMAT}"
+            )
+    return pl.concat(parts)
+
+
+def _check_cell_lengths(frame: pl.DataFrame) -> None:
     for column in frame.select(cs.string()):
         # Excel counts UTF-16 units, so an emoji is two.
         lengths = column.str.len_chars() + column.str.count_matches("[\U00010000-\U0010ffff]")

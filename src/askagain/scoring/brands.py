@@ -1,0 +1,151 @@
+"""The brands to look for, from a command line, Python values or a file."""
+
+import os
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from askagain.errors import AskAgainError, choices
+from askagain.scoring.matching.folding import fold
+
+_LISTS = ("aliases", "exclusions", "domains")
+_FILE_SUFFIXES = (".toml", ".txt", ".csv", ".tsv", ".json", ".yaml", ".yml")
+_EXAMPLE = 'Give names such as "Acme,Globex", or a study file with brands = ["Acme", "Globex"].'
+
+
+@dataclass(frozen=True)
+class Brand:
+    """`aliases` count as the name does. Inside one of the `exclusions`, such as "Usain Bolt", neither counts."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    exclusions: tuple[str, ...] = ()
+    domains: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", _phrase(self.name, "A brand's name"))
+        for key in _LISTS:
+            object.__setattr__(self, key, _phrases(getattr(self, key), f"the {key} of {self.name!r}"))
+        names = {fold(name) for name in (self.name, *self.aliases)}
+        for exclusion in self.exclusions:
+            if fold(exclusion) in names:
+                raise AskAgainError(
+                    f"The exclusion {exclusion!r} is a name of {self.name!r}, so it would hide every mention. "
+                    "Exclude a longer phrase: case is ignored."
+                )
+
+
+GivenBrands = str | os.PathLike[str] | Brand | Mapping[str, Any] | Iterable[str | Brand | Mapping[str, Any]]
+
+
+def read_brands(given: GivenBrands) -> tuple[Brand, ...]:
+    """Brands from "Acme,Globex", a list, a mapping of names to aliases, a study file or a file of one name a line."""
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and _names_a_file(given)):
+        path = Path(given).expanduser()
+        entries = _file_entries(path)
+        try:
+            return _from_entries(entries)
+        except AskAgainError as error:
+            raise AskAgainError(f"{path}: {error}") from None
+    return _from_entries(given)
+
+
+def _from_entries(entries: object) -> tuple[Brand, ...]:
+    if isinstance(entries, str):
+        entries = [name for name in entries.split(",") if name.strip()]
+    elif isinstance(entries, Brand) or (isinstance(entries, Mapping) and "name" in entries):
+        entries = [entries]
+    elif isinstance(entries, Mapping):
+        entries = [
+            {"name": name, **(details if isinstance(details, Mapping) else {"aliases": details})}
+            for name, details in entries.items()
+        ]
+    if not isinstance(entries, Iterable):
+        raise AskAgainError(f"Cannot read brands from {entries!r}. {_EXAMPLE}")
+    brands = tuple(_brand(entry) for entry in entries)
+    if not brands:
+        raise AskAgainError(f"The list of brands is empty. {_EXAMPLE}")
+    _refuse_shared_names(brands)
+    return brands
+
+
+def _brand(entry: Any) -> Brand:
+    if isinstance(entry, Brand):
+        return entry
+    if not isinstance(entry, Mapping):
+        return Brand(entry)
+    for key in entry:
+        if key not in ("name", *_LISTS):
+            raise AskAgainError(f"A brand has the unknown key {key!r}. {choices(str(key), ('name', *_LISTS))}")
+    if "name" not in entry:
+        raise AskAgainError(f'The brand {dict(entry)!r} has no name. Add one, as in name = "Acme".')
+    return Brand(**entry)
+
+
+def _refuse_shared_names(brands: tuple[Brand, ...]) -> None:
+    owners: dict[str, Brand] = {}
+    for brand in brands:
+        for key, name in {fold(name): name for name in (brand.name, *brand.aliases)}.items():
+            if key not in owners:
+                owners[key] = brand
+            elif fold(owners[key].name) == fold(brand.name):
+                raise AskAgainError(
+                    f"The brand {brand.name!r} is listed twice (case and accents are ignored). Remove one of them."
+                )
+            else:
+                raise AskAgainError(
+                    f"{name!r} names both {owners[key].name!r} and {brand.name!r}, and a mention can count for one "
+                    "brand only. Remove it from the aliases of one of them."
+                )
+
+
+def _phrase(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise AskAgainError(f"{what} must be text, not {value!r}. Put it in quotes.")
+    if not any(character.isalpha() or character.isdecimal() for character in fold(value)):
+        raise AskAgainError(f"{what} is empty or has no letter or digit: {value!r}. Spell it out or remove it.")
+    return unicodedata.normalize("NFC", " ".join(value.split()))
+
+
+def _phrases(values: object, what: str) -> tuple[str, ...]:
+    if values is None:
+        return ()
+    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return tuple(dict.fromkeys(_phrase(value, f"One of {what}") for value in listed))
+
+
+def _names_a_file(given: str) -> bool:
+    if given.lower().endswith(_FILE_SUFFIXES):
+        return True
+    try:
+        return Path(given).is_file()
+    except (OSError, ValueError):  # a long list of names is no valid path
+        return False
+
+
+def _file_entries(path: Path) -> object:
+    suffix = path.suffix.lower()
+    if suffix in _FILE_SUFFIXES[3:]:
+        raise AskAgainError(f"Cannot read brands from {path}. Use a .toml study file, or a .txt with one name a line.")
+    try:
+        content = path.read_bytes()
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise AskAgainError(f"Cannot open the brands file {path}: {error.strerror}. {_EXAMPLE}") from None
+    except UnicodeDecodeError:
+        raise AskAgainError(f"The brands file {path} is not UTF-8 text. Save it as UTF-8.") from None
+    if suffix != ".toml":
+        names = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+        if suffix == ".csv" and any("," in name or ";" in name for name in names):
+            raise AskAgainError(f"{path} has several columns. Put one name on each line, or use a .toml study file.")
+        return names
+    try:
+        study = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise AskAgainError(f"{path} is not valid TOML: {error}. Correct it there.") from None
+    if "brands" not in study:
+        raise AskAgainError(f'{path} has no brands. Add brands = ["Acme", "Globex"] above its first [table].')
+    return study["brands"]

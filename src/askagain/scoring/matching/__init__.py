@@ -1,0 +1,1 @@
+"""The steps by which `askagain.scoring.mentions` decides that a stretch of text names a brand."""
