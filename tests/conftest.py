@@ -17,6 +17,11 @@ class Run(NamedTuple):
     err: str
 
 
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("ASKAGAIN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
 @pytest.fixture
 def shared_data():
     """The path of a public data set, which is other people's and so not in this repository."""

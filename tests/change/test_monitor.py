@@ -143,3 +143,12 @@ def test_a_short_history_is_not_called_quiet():
 def test_mistakes(shifted, change, options, message):
     with pytest.raises(AskAgainError, match=message):
         askagain.monitor(shifted.with_columns(change), **options)
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+def test_a_shift_in_sentiment(shifted, scale):
+    lower = (shifted["date"] >= date.fromisoformat(week(13))) & (shifted["brand"] == FIRST)
+    tones = np.random.default_rng(0).normal(0.6 - 0.1 * lower.to_numpy(), 0.2)
+    (alarm,) = askagain.monitor(shifted.with_columns(sentiment=scale * tones), metrics="sentiment").alarms
+    assert (alarm.subject, alarm.since, alarm.period <= week(15)) == (FIRST, week(13), True)
+    assert alarm.lower < -0.1 * scale < alarm.upper

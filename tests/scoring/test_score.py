@@ -96,8 +96,7 @@ class WordScorer:
         return np.array([[0.1, 0.2, 0.7] if "good" in text else [0.6, 0.3, 0.1] for text in texts])
 
 
-def test_a_scorer(monkeypatch, tmp_path):
-    monkeypatch.setenv("ASKAGAIN_CACHE", str(tmp_path))
+def test_a_scorer():
     table = pl.DataFrame({"text": ["Globex is good. Acme is slow.", "Nobody.", "Acme is good."]})
     tones = askagain.score(table, brands=BRANDS, sentiment=WordScorer()).table["sentiment"]
     assert tones.round(6).to_list() == [-0.5, 0.6, None, None, 0.6, None]

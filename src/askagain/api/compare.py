@@ -10,7 +10,7 @@ from askagain.api.comparison import Comparison
 from askagain.api.observed import Observed, by_names, chosen_metrics, observe, version_changes
 from askagain.api.options import Names, one_of
 from askagain.api.raw_answers import Scoring, panel_of
-from askagain.api.sides import Between, Sides, Split, read_between, shared_facets, sides_of_one
+from askagain.api.sides import Between, Sides, Split, read_between, shared_facets, shared_occasions, sides_of_one
 from askagain.change.comparison import ADJUSTMENTS, compare_batches, in_both
 from askagain.change.observations import Mask, total
 from askagain.change.records import Batch
@@ -78,8 +78,9 @@ def compare(
     if any(labels.name == sides.column for labels in groups):
         raise AskAgainError(f"{sides.column} is what is being compared, so it cannot be in --by too.")
     matched, differences = shared_facets(stack.facets, sides, notes)
+    matched += shared_occasions(stack, matched, sides, notes)
     observed = observe(stack, sides.occasion, matched, groups)
-    common = in_both(observed.seen.cell, sides.occasion)
+    common = in_both(observed.seen.cell, observed.seen.occasion)
     if not common.any():
         cell = " x ".join(facet.name for facet in observed.facets)
         raise AskAgainError(f"No combination of {cell} is on both sides. Match on fewer columns with --facets or --by.")
@@ -92,7 +93,7 @@ def compare(
         raise AskAgainError(f"Nothing was measured on both sides in the same cell{': ' + brands if brands else ''}.")
     if compared.reranked:
         notes.append("Share of voice and rank count only the brands that both sides track.")
-    versions = [text for _, text in version_changes(stack, sides.occasion)]
+    versions = [text for _, text in version_changes(stack.of_role("version"), stack.of_role("model"), sides.occasion)]
     return Comparison(
         before=batches[0],
         after=batches[1],

@@ -1,5 +1,6 @@
 """`monitor`: has anything moved, period after period?"""
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,9 +10,11 @@ from askagain.api.observed import by_names, chosen_metrics, observe, version_cha
 from askagain.api.options import Names, one_of, whole_number
 from askagain.api.raw_answers import Scoring, panel_of
 from askagain.change.monitoring import watch
+from askagain.change.observations import Ints
 from askagain.errors import AskAgainError
 from askagain.report.words import counted
-from askagain.tables import Source
+from askagain.tables import Labels, Source
+from askagain.tables.codes import combine, count
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption
 from askagain.tables.panel import PanelOptions
@@ -77,7 +80,14 @@ def monitor(
         starts = _MONDAY + calendar * (7 if period == "week" else 1)
 
     stack = Stack([panel], notes)
-    observed = observe(stack, occasion, stack.facets, [stack.labels(name, "--by") for name in names])
+    model, matched = stack.of_role("model"), stack.facets
+    versions = version_changes(stack.of_role("version"), model, occasion)
+    if model is not None and count(combine([occasion[dated], model.codes[dated]])) == len(calendar):
+        # One model at a time: a new name is its successor, whose effect is what a user watches for.
+        matched = [facet for facet in matched if facet.role != "model"]
+        versions += version_changes(model, None, occasion)
+    periods = tuple(map(str, starts))
+    observed = observe(stack, occasion, matched, [stack.labels(name, "--by") for name in names])
     watched = watch(observed.seen, chosen_metrics(metrics, stack), calendar, horizon)
     if not watched:
         raise AskAgainError(
@@ -88,10 +98,26 @@ def monitor(
         notes.append(f"The last {period} has fewer days than usual. Its result can change as more answers come in.")
     return Monitoring(
         period=period,
-        periods=tuple(map(str, starts)),
+        periods=periods,
+        panel_changes=tuple(_comings_and_goings(observed.telling_facets, occasion, periods)),
         horizon=horizon,
         notes=tuple(notes),
         _observed=observed,
         _watched=watched,
-        _versions=version_changes(stack, occasion),
+        _versions=versions,
     )
+
+
+def _comings_and_goings(facets: Sequence[Labels], occasion: Ints, periods: Sequence[str]) -> Iterator[str]:
+    """Prompts come and go all the time, so they are not listed."""
+    dated = occasion >= 0
+    for facet in facets:
+        if facet.role not in ("prompt", "topic"):
+            first, last = np.full(len(facet.levels), len(periods)), np.full(len(facet.levels), -1)
+            np.minimum.at(first, facet.codes[dated], occasion[dated])
+            np.maximum.at(last, facet.codes[dated], occasion[dated])
+            for level, began, ended in zip(facet.levels, first.tolist(), last.tolist(), strict=True):
+                if 0 <= ended < len(periods) - 1:
+                    yield f"{facet.name} {level} was last asked in the period of {periods[ended]}"
+                if 0 < began < len(periods):
+                    yield f"{facet.name} {level} was first asked in the period of {periods[began]}"

@@ -22,6 +22,7 @@ class Monitoring(Result):
     period: str
     periods: tuple[str, ...]  # the first day of each one that has answers
     horizon: int
+    panel_changes: tuple[str, ...]  # models, languages and the like that began or ended
     notes: tuple[str, ...]
     _observed: Observed = field(compare=False)
     _watched: list[Watched] = field(compare=False)
@@ -58,6 +59,7 @@ class Monitoring(Result):
             "period": self.period,
             "periods": list(self.periods),
             "horizon": self.horizon,
+            "panel_changes": list(self.panel_changes),
             "series": as_json(self.series),
             "notes": list(self.notes),
         }
@@ -66,6 +68,7 @@ class Monitoring(Result):
         latest = self._series(len(self.periods) - 1)
         return [
             report.headline(self.alarms, latest, self.period, self.periods),
+            *report.caveats(latest, self.panel_changes, self.period),
             *report.alarm_blocks(self.alarms, self.period),
             *report.latest_tables(latest, self.period, self.periods[-1]),
             report.guarantee(len(latest), self.period, self.horizon),
@@ -80,7 +83,7 @@ class Monitoring(Result):
         """With the history from this period on."""
         found = []
         for watched in self._watched:
-            learned = (watched.sampling_sd, watched.drift_sd, watched.autocorrelation)
+            learned = (watched.trend, watched.sampling_sd, watched.drift_sd, watched.autocorrelation)
             for at, (baseline, *noise) in enumerate(np.array([watched.baseline, *learned]).T.tolist()):
                 periods = first + np.flatnonzero(watched.status[first:, at])
                 history = map(
@@ -91,6 +94,6 @@ class Monitoring(Result):
                     optional(watched.difference[periods, at].tolist()),
                     map(STATUSES.__getitem__, watched.status[periods, at].tolist()),
                 )
-                sampling, drift, rho = optional(noise)
-                found.append(Series(*self._about(watched, at), baseline, sampling, drift, rho, tuple(history)))
+                trend, sampling, drift, rho = optional(noise)
+                found.append(Series(*self._about(watched, at), baseline, trend, sampling, drift, rho, tuple(history)))
         return tuple(found)

@@ -62,7 +62,7 @@ def observe(stack: Stack, occasion: Ints, facets: Sequence[Labels], by: Sequence
     metrics = stack.metrics
     seen = Observations(
         cell=cell,
-        occasion=occasion,
+        occasion=np.where(stack.answered, occasion, -1),
         group=group,
         prompt=prompt,
         answer=stack.answer,
@@ -100,9 +100,8 @@ def chosen_metrics(metrics: Names, stack: Stack) -> tuple[str, ...] | None:
     return tuple(known[normalise(name)] for name in names) or None
 
 
-def version_changes(stack: Stack, occasion: Ints) -> list[tuple[int, str]]:
+def version_changes(version: Labels | None, model: Labels | None, occasion: Ints) -> list[tuple[int, str]]:
     """Each occasion on which a model answers under other versions than on its last, with a phrase for it."""
-    version, model = stack.of_role("version"), stack.of_role("model")
     if version is None:
         return []
     models = np.zeros_like(occasion) if model is None else model.codes

@@ -1,8 +1,11 @@
 """Which answers are before and which after, and the facets on which the two can be matched."""
 
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +15,20 @@ from askagain.change.observations import Ints, Mask
 from askagain.errors import AskAgainError
 from askagain.report.words import counted, listed
 from askagain.tables import Labels
+from askagain.tables.codes import combine
 from askagain.tables.dates import read_span
 from askagain.tables.filters import matching_texts
 from askagain.tables.labels import fold, quoted
 from askagain.tables.panel import Panel
+from askagain.tables.stack import Stack
 from askagain.tables.table import cell_text
 
 Between = str | Sequence[object] | Mapping[str, Sequence[object]] | None
 Split = str | date | None
 
 _USAGE = "--between COL=FIRST,SECOND, or two ranges of dates: --between 2026-01-01..2026-01-14,2026-01-15..2026-01-28"
-_WORDS = {"before": -1, "pre": -1, "old": -1, "baseline": -1, "after": 1, "post": 1, "new": 1}
+_WORDS = dict.fromkeys(("before", "pre", "old", "baseline", "previous", "first", "control"), -1)
+_WORDS |= dict.fromkeys(("after", "post", "new", "current", "second"), 1)
 
 
 @dataclass(frozen=True)
@@ -130,18 +136,65 @@ def _evident_sides(panel: Panel, notes: list[str]) -> Sides:
 
 
 def _in_order(batches: Labels, panel: Panel) -> list[int]:
-    """By the words, then the dates, then the numbers in the names, then the order of the rows."""
-    words = [_WORDS.get(fold(level), 0) for level in batches.levels]
-    keys: list[NDArray[np.generic]] = [np.array(words)]
-    try:
-        times = panel.times(None if panel.column_of("time") is not None else panel.column_of("batch"))
-        keys.append(np.array([np.fmin.reduce(times[batches.codes == at]) for at in (0, 1)]))
-    except AskAgainError:
-        pass
-    if len({level.rstrip("0123456789") for level in batches.levels}) == 1:
-        keys.append(np.array([(len(level), at) for at, level in enumerate(batches.levels)]) @ np.array([2, 1]))
-    keys.append(np.array([panel.answers.rows[batches.codes == at].min() for at in (0, 1)]))
-    return list(np.lexsort(keys[::-1]).tolist())
+    """By their dates, their words or their numbers. The order of the rows is no evidence: they may be sorted."""
+    for key in (_first_times, _named_dates, _words, _numbers):
+        with suppress(AskAgainError):
+            first, second = key(batches, panel)
+            if first < second or second < first:
+                return [0, 1] if first < second else [1, 0]
+    raise AskAgainError(
+        f"Cannot tell which {batches.name} came first. Name the earlier one first: "
+        f'--between "{batches.name}={",".join(batches.levels)}"'
+    )
+
+
+def _first_times(batches: Labels, panel: Panel) -> Sequence[Any]:
+    times = panel.times()
+    return [np.fmin.reduce(times[batches.codes == at]) for at in (0, 1)]
+
+
+def _named_dates(batches: Labels, panel: Panel) -> Sequence[Any]:
+    return [read_span(level, "")[0] for level in batches.levels]
+
+
+def _words(batches: Labels, panel: Panel) -> Sequence[Any]:
+    return [sum(_WORDS.get(word, 0) for word in re.findall(r"[a-z]+", fold(level))) for level in batches.levels]
+
+
+def _numbers(batches: Labels, panel: Panel) -> Sequence[Any]:
+    """Names that differ only in one number, or in a number and a year, or that are A and B."""
+    if all(len(level) == 1 for level in batches.levels):
+        return list(map(fold, batches.levels))
+    numbers = [[int(number) for number in re.findall(r"\d{1,18}", level)] for level in batches.levels]
+    if len({re.sub(r"\d+", "#", fold(level)) for level in batches.levels}) > 1:
+        return [0, 0]
+    differing = [pair for pair in zip(*numbers, strict=False) if pair[0] != pair[1]]
+    years = [pair for pair in differing if 1900 < min(pair) <= max(pair) < 2100]
+    return years[0] if years else differing[0] if len(differing) == 1 else [0, 0]
+
+
+def shared_occasions(stack: Stack, facets: Sequence[Labels], sides: Sides, notes: list[str]) -> list[Labels]:
+    """Two models or languages of one table are compared on the same days, so that a general move is no difference."""
+    panel = stack.panels[0]
+    if sides.column is None or panel.answers.columns.roles[panel.answers.columns.find(sides.column, "")] in (
+        "batch",
+        "time",
+    ):
+        return []
+    occasions = stack.of_role("batch")
+    with suppress(AskAgainError):
+        days, codes = np.unique(panel.times().astype("datetime64[D]"), return_inverse=True)
+        occasions = Labels("day", "time", codes, tuple(map(str, days)))
+    if occasions is None or len(occasions.levels) == 1:
+        return []
+    cells = combine([occasions.codes, *(facet.codes for facet in facets)])
+    matched = in_both(cells, sides.occasion)[cells]
+    if max(matched[sides.occasion == side].mean() for side in (0, 1)) >= 0.5:
+        return [occasions]
+    notes.append(
+        f"The two were mostly not asked on the same {occasions.name}, so a change over time is in the difference."
+    )
+    return []
 
 
 def shared_facets(facets: Sequence[Labels], sides: Sides, notes: list[str]) -> tuple[list[Labels], list[str]]:

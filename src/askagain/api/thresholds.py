@@ -1,6 +1,7 @@
 """The result of `threshold` for a table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from askagain.errors import AskAgainError
 from askagain.report import thresholds as report
 from askagain.report.blocks import Block, Result
 from askagain.tables import Source
-from askagain.tables.panel import PanelOptions
+from askagain.tables.panel import Panel, PanelOptions
 from askagain.tables.stack import Stack
 
 MOST_CELLS_IN_JSON, _MOST_CELLS_PRINTED = 300, 24
@@ -120,6 +121,17 @@ class Thresholds(Result):
         return list(map(Curve, *columns))
 
 
+def _occasions(panel: Panel) -> int:
+    """A batch that ran past midnight is one."""
+    if (batch := panel.column_of("batch")) is not None:
+        return len(panel.answers.labels(batch).levels)
+    with suppress(AskAgainError):
+        times = panel.times()
+        if np.fmax.reduce(times) - np.fmin.reduce(times) >= np.timedelta64(1, "D"):
+            return len(np.unique(times[~np.isnat(times)].astype("datetime64[D]")))
+    return 1
+
+
 def thresholds_from(source: Source, scoring: Scoring, options: PanelOptions, by: Names, request: Request) -> Thresholds:
     names = by_names(by, options.object)
     panel = panel_of(source, scoring, replace(options, apart=[(name, "--by") for name in names]))
@@ -135,6 +147,11 @@ def thresholds_from(source: Source, scoring: Scoring, options: PanelOptions, by:
         notes.append(
             "No cell was asked twice, so the differences between cells have to pass for noise. "
             "The thresholds that `compare` reaches are lower."
+        )
+    if request.runs is None and (occasions := _occasions(panel)) > 1:
+        notes.append(
+            f"The {occasions:,} days or batches are taken together, as one batch. For the threshold between two of "
+            "them, give a cell's runs in one with --runs."
         )
     checks = independence_checks(panel, observed.seen, request.seed, notes)
     return Thresholds(tuple(request.sizes), tuple(checks), tuple(notes), observed, request)

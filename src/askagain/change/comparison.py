@@ -109,7 +109,8 @@ def _scale(measure: Measure, contrast: Contrast) -> tuple[Floats, Floats]:
     layout, x = measure.layout, measure.entries.x
     if measure.is_share:
         # A domain can be cited several times in one answer.
-        size = np.maximum(quotient(layout.over_pairs(contrast.pooled.xx), layout.over_pairs(contrast.pooled.x)), 1)
+        used, pooled = (contrast.weight > 0)[layout.pair_stratum], contrast.pooled
+        size = np.maximum(quotient(layout.over_pairs(used * pooled.xx), layout.over_pairs(used * pooled.x)), 1)
         return size, size
     # A weighted mean that is 1 for a rare 0/1 outcome, and 1.7 standard deviations for a Gaussian one.
     answers = len(measure.units.stratum)

@@ -17,7 +17,6 @@ from scipy.special import ndtr, ndtri
 from askagain.change.observations import Floats, Ints, Mask
 
 LEARNING = 4  # differences, so five periods, before the first test
-_EARLIEST_ONSET = 2  # differences before it
 
 _SIZES = 28
 _AUTOCORRELATIONS = np.array([0.0, 0.5, 0.85])
@@ -90,7 +89,7 @@ class Detector:
         slot = self.differences[series] % ONSETS
         self._now[1 + slot, series] = self._mean[1 + slot, series] = 0
         self._information[slot, series] = self._score[slot, series] = 0
-        self._onset[slot, series] = np.where(self.differences[series] >= _EARLIEST_ONSET, period, -1)
+        self._onset[slot, series] = period
         self._baseline[slot, series], self._unshifted[slot, series] = baseline[series], 1
         self.differences += seen
         self.mean_variance += seen * (variance - self.mean_variance) / np.maximum(self.differences, 1)
@@ -116,10 +115,10 @@ class Detector:
         mean[:] = (1 - part) ** 2 * mean + 2 * part * (1 - part) * cross + part**2 * now
         cross += part * (now - cross)
 
-    def shifts(self, level: Floats, inflation: Callable[[Ints, Floats], Floats]) -> Shifts | None:
+    def shifts(self, level: Floats, inflation: Callable[[Ints, Floats, Floats], Floats]) -> Shifts | None:
         """The series with a p-value below their `level`, whose filters then start again.
 
-        `inflation` says how much noisier some series would be at the given values.
+        `inflation` says how much noisier some series would be after the given moves from their baselines.
         """
         level = level * (self.differences > LEARNING)
         # A mean of p-values is below the level only if one of them is.
@@ -133,7 +132,7 @@ class Detector:
         weights, evidence = self._posterior(fit, series)
         size = (weights * sizes).sum(axis=2)
         # Counts near 0% or 100% are skewed. Their variance half way through the shift allows for that.
-        direction = np.sign(size) / np.sqrt(inflation(series, baseline + size / 2))
+        direction = np.sign(size) / np.sqrt(inflation(series, baseline, size / 2))
         tails = (weights * ndtr(-sizes * np.sqrt(information) * direction[:, :, None])).sum(axis=2)
         p_values = np.where(onset >= 0, 2 * tails, 1)
         age = (self.differences[series] - 1 - np.arange(ONSETS)[:, None]) % ONSETS

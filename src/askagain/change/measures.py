@@ -102,15 +102,8 @@ class Measure:
         return self.metric in SHARES
 
     def sums(self, occasions: int) -> list[Sums]:
-        return self._sums(self.units, self.entries, occasions)
+        units, entries = self.units, self.entries
 
-    def sums_in_turn(self, occasions: int) -> Iterator[Sums]:
-        """The same, holding one occasion at a time."""
-        turns = members_of(self.units.occasion, occasions), members_of(self.entries.occasion, occasions)
-        for units, entries in zip(*turns, strict=True):
-            yield self._sums(Units(*_take(self.units, units)), Entries(*_take(self.entries, entries)), 1)[0]
-
-    def _sums(self, units: Units, entries: Entries, occasions: int) -> list[Sums]:
         def totals(index: Ints, occasion: Ints, size: int, *columns: Floats | None) -> list[Floats]:
             index = index + size * occasion if occasions > 1 else index
             return [total(index, values, occasions * size).reshape(occasions, size) for values in columns]
@@ -127,6 +120,24 @@ class Measure:
         if self.shared is not None:
             of_units = [values[:, self.shared] for values in of_units]
         return [Sums(*columns) for columns in zip(*of_units, *of_entries, strict=True)]
+
+    def sums_in_turn(self, occasions: int) -> Iterator[tuple[Ints, Layout, Sums]]:
+        """For each occasion, only the strata that it has. Every stratum must be one pair, as in own frames."""
+        turns = members_of(self.units.occasion, occasions), members_of(self.entries.occasion, occasions)
+        old, position = self.layout, np.empty(len(self.layout.stratum_cell), np.intp)
+        for own_units, own_entries in zip(*turns, strict=True):
+            units, entries = Units(*_take(self.units, own_units)), Entries(*_take(self.entries, own_entries))
+            strata, local = np.unique(units.stratum, return_inverse=True)
+            shared = None
+            if self.shared is not None:
+                copies = np.flatnonzero(np.isin(self.shared, strata))
+                strata, shared = copies, np.searchsorted(strata, self.shared[copies])
+            position[strata] = np.arange(len(strata))
+            owner = old.stratum_frame[strata]
+            about = old.series_frame, old.series_subject, old.series_group
+            layout = Layout(old.stratum_cell[strata], owner, np.arange(len(strata)), owner, *about)
+            units, entries = units._replace(stratum=local), entries._replace(pair=position[entries.pair])
+            yield strata, layout, Measure(self.metric, self.kind, layout, units, entries, shared).sums(1)[0]
 
     def with_own_frames(self, series: Ints) -> "Measure":
         """Only these sources, each with a copy of every stratum of its frame."""

@@ -23,6 +23,8 @@ from askagain.change.observations import (
     total,
 )
 
+_COMMON = 10  # answers on one occasion; beside none on the next, that is no chance
+
 
 def measures_of(seen: Observations, metrics: tuple[str, ...] | None = None) -> Iterator[Measure]:
     """The metrics that the observations support, or only these of them."""
@@ -36,6 +38,8 @@ def measures_of(seen: Observations, metrics: tuple[str, ...] | None = None) -> I
         yield _brand_measure(VISIBILITY, seen, seen.cell, scored, seen.successes)
     has_rivals = size_of(seen.brand) > 1 and seen.lists_absent_brands and (wanted(SHARE_OF_VOICE) or wanted(RANK))
     rivals = _with_rosters(seen, scored) if has_rivals else seen.cell
+    if size_of(seen.brand) > 1 and not seen.lists_absent_brands and wanted(RANK) and seen.occasion.max() > 1:
+        rivals = _with_eras(seen, used)
     if seen.successes is not None and has_rivals and wanted(SHARE_OF_VOICE):
         contested = scored & (np.bincount(seen.answer, scored) > 1)[seen.answer]
         if contested.any():
@@ -54,6 +58,15 @@ def _with_rosters(seen: Observations, scored: Mask) -> Ints:
     marks = np.random.default_rng(0).integers(0, 2**40, size_of(seen.brand)).astype(np.float64)
     rosters = total(seen.answer, marks[seen.brand] * scored, len(seen.cell))
     return joined(seen.cell, np.unique(rosters, return_inverse=True)[1])[0]
+
+
+def _with_eras(seen: Observations, used: Mask) -> Ints:
+    """Where only the named brands are listed, a common one that appears or vanishes has joined or left the roster."""
+    occasions, brands = size_of(seen.occasion), size_of(seen.brand)
+    named = total(seen.occasion[seen.answer[used]] * brands + seen.brand[used], None, occasions * brands)
+    named = named.reshape(occasions, brands)
+    sudden = (np.minimum(named[1:], named[:-1]) == 0) & (np.maximum(named[1:], named[:-1]) >= _COMMON)
+    return joined(seen.cell, np.append(0, sudden.any(axis=1).cumsum())[seen.occasion])[0]
 
 
 def _brand_measure(metric: str, seen: Observations, strata: Ints, chosen: Mask, values: Floats) -> Measure:

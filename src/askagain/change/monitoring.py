@@ -11,6 +11,8 @@ from askagain.change.drift import LEARNING, Detector, Shifts, spending
 from askagain.change.measures import Measure, Sums
 from askagain.change.metrics import measures_of
 from askagain.change.observations import ALPHA, VISIBILITY, Floats, Ints, Observations, joined, quotient
+from askagain.change.skew import inflation_of_means, inflation_of_shares, unusual_sizes
+from askagain.change.trend import trends
 
 STATUSES = ("no answers", "learning", "within noise", "beyond sampling noise", "beyond ordinary drift")
 _ABSENT, _LEARNING, _WITHIN_NOISE, _BEYOND_NOISE, ALARM = range(len(STATUSES))
@@ -30,6 +32,7 @@ class Watched:
     status: Ints
     shifts: list[tuple[int, Shifts]]  # by period
     baseline: Floats
+    trend: Floats
     sampling_sd: Floats
     drift_sd: Floats
     autocorrelation: Floats
@@ -68,28 +71,26 @@ def _with_starts(measure: Measure, periods: int) -> tuple[Measure, Ints] | None:
 
 def watch_measure(measure: Measure, start: Ints, calendar: Ints, chance: Floats, levels: Floats) -> Watched:
     """`chance` is a series' part of the 5% in each period, and `levels` spreads it over the periods."""
-    layout, count = measure.layout, len(start)
+    count, owner = len(start), measure.layout.pair_series
     detector, shifts = Detector(count), []
-    value, answers, difference = np.full((3, len(calendar), count), np.nan)
+    value, answers, difference, chained = np.full((4, len(calendar), count), np.nan)
     status = np.zeros((len(calendar), count), np.intp)
-    baseline = Sums(*np.zeros((6, len(layout.pair_series))))
-    size, widest = np.ones(count), 0.0
-    for period, now in enumerate(measure.sums_in_turn(len(calendar))):
-        contrast = Contrast(layout, baseline, now)
-        pooled, seen = contrast.pooled, contrast.comparable
-        volume, answers[period] = layout.over_strata(now.c), layout.over_strata(now.n)
-        value[period] = np.where(volume > 0, quotient(layout.over_pairs(now.x), volume), np.nan)
+    baseline = Sums(*np.zeros((6, len(owner))))
+    x, xx, c = totals = np.zeros((3, count))  # of the baseline and the latest period
+    mean_so_far = np.zeros(count)  # of the like-for-like levels, from the first one
+    sizes = None if measure.is_share else unusual_sizes(measure, len(calendar))
+    for period, (strata, layout, now) in enumerate(measure.sums_in_turn(len(calendar))):
+        contrast = Contrast(layout, Sums(*(values[strata] for values in baseline)), now)
+        seen, answers[period] = contrast.comparable, layout.over_strata(now.n)
+        latest = np.array([layout.over_pairs(now.x), layout.over_pairs(now.xx), layout.over_strata(now.c)])
+        totals += latest
+        value[period] = np.where(latest[2] > 0, quotient(latest[0], latest[2]), np.nan)
         difference[period, seen] = contrast.difference[seen]
-        x, xx, c = layout.over_pairs(pooled.x), layout.over_pairs(pooled.xx), layout.over_strata(pooled.c)
-        if measure.is_share:
-            size, largest = np.maximum(quotient(xx, x), 1), np.full(count, 0.5)
-        else:
-            widest = max(widest, float(np.sqrt(np.abs(quotient(xx, c) - quotient(x, c) ** 2).max())))
-            size = np.full(count, widest if widest > 1e-6 * np.abs(quotient(x, c)).max() else 1.0)
-            largest = 3 * size
+        size = np.maximum(quotient(xx, x), 1) if sizes is None else np.full(count, sizes[period])
         # What has never varied still has the noise of a quarter of an event.
         event = size * contrast.step / 2
         variance = contrast.null_variance + event**2
+        largest = np.full(count, 0.5) if sizes is None else 2 * size
         detector.advance(int(calendar[period] - calendar[max(period - 1, 0)]))
         detector.observe(period, seen, contrast.difference, variance, contrast.before.level, largest)
 
@@ -99,31 +100,30 @@ def watch_measure(measure: Measure, start: Ints, calendar: Ints, chance: Floats,
             beyond = np.abs(contrast.difference) >= noise_limit(contrast.null_variance, event, event, np.ones(count), z)
             quiet = np.where(detector.differences > LEARNING, _WITHIN_NOISE, _LEARNING)
             status[period] = np.where(beyond, _BEYOND_NOISE, quiet) * watched
-        status[period, (start <= period) & ~seen & (volume > 0)] = _LEARNING
+        status[period, (start <= period) & ~seen & (latest[2] > 0)] = _LEARNING
         # A series that joins late shares the level of the period, and gets no more than its own age allows.
-        level = (
-            watched * chance[period] * np.minimum(levels[period], np.maximum.accumulate(levels)[detector.differences])
-        )
-        inflation = partial(_inflation, quotient(x, c), event / 2) if measure.is_share else _no_inflation
-        found = detector.shifts(level, inflation)
+        level = np.minimum(levels[period], np.maximum.accumulate(levels)[detector.differences])
+        if sizes is None:
+            inflation = partial(inflation_of_shares, quotient(x, c), event / 2)
+        else:
+            inflation = partial(inflation_of_means, quotient(event, variance))
+        found = detector.shifts(watched * chance[period] * level, inflation)
 
-        renewed = layout.over_strata(quotient(now.n**2, pooled.n))
-        detector.absorb(quotient(renewed, answers[period]))
-        baseline = pooled
+        part = quotient(layout.over_strata(quotient(now.n**2, contrast.pooled.n)), answers[period])
+        detector.absorb(part)
+        chained[period, seen] = (mean_so_far + contrast.difference)[seen]
+        mean_so_far += part * contrast.difference
+        moved = np.zeros(count, np.bool_)
         if found is not None and len(found.series):
             shifts.append((period, found))
-            status[period, found.series] = ALARM
-            moved = np.isin(layout.pair_series, found.series)
-            baseline = Sums(*(np.where(moved, new, old) for new, old in zip(now, pooled, strict=True)))
-    level = quotient(layout.over_pairs(baseline.x), layout.over_strata(baseline.c))
+            moved[found.series] = True
+            status[period, moved], totals[:, moved], chained[: period + 1, moved] = ALARM, latest[:, moved], np.nan
+            for values in baseline:
+                values[moved[owner]] = 0
+        for values, own in zip(baseline, now, strict=True):
+            values[strata] += own
     noise = np.where(detector.differences > 0, np.sqrt(detector.mean_variance), np.nan)
-    return Watched(measure, value, answers, difference, status, shifts, level, noise, *detector.learned())
-
-
-def _inflation(usual: Floats, floor: Floats, series: Ints, share: Floats) -> Floats:
-    share, usual, floor = np.clip(share, 0, 1), usual[series], floor[series]
-    return np.maximum((share * (1 - share) + floor) / (usual * (1 - usual) + floor), 1)
-
-
-def _no_inflation(series: Ints, values: Floats) -> Floats:
-    return np.ones_like(values)
+    trend = trends(calendar.astype(np.float64), chained, ~np.isnan(chained), noise, chance[-1])
+    return Watched(
+        measure, value, answers, difference, status, shifts, quotient(x, c), trend, noise, *detector.learned()
+    )

@@ -89,7 +89,8 @@ class Series:
     metric: str
     kind: str
     group: Group
-    baseline: float  # since the last alarm
+    baseline: float  # the mean of all answers since the last alarm
+    trend: float | None  # how far a significant straight line has moved in that time
     sampling_sd: float | None  # of one period
     drift_sd: float | None
     autocorrelation: float | None  # of the drift, from one period to the next

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from askagain.change.drift import LEARNING
 from askagain.change.monitoring import STATUSES
+from askagain.change.observations import SHARES
 from askagain.change.records import Alarm, Series
 from askagain.report import metrics
 from askagain.report.blocks import Block, Table
@@ -26,7 +27,7 @@ def headline(alarms: Sequence[Alarm], series: Sequence[Series], period: str, per
             "change over time, choose the columns that do not with --facets."
         )
     if not alarms:
-        return f"No alarm in {span}: nothing moved beyond its ordinary drift."
+        return f"No alarm in {span}: no shift went beyond ordinary drift."
     new = sum(alarm.period == periods[-1] for alarm in alarms)
     last = next(alarm for alarm in alarms if alarm.period == alarms[-1].period)
     return (
@@ -34,6 +35,31 @@ def headline(alarms: Sequence[Alarm], series: Sequence[Series], period: str, per
         f"{metrics.movement(last.subject, last.metric, last.group, last.before, last.after)}, "
         f"since about {last.since}."
     )
+
+
+def caveats(series: Sequence[Series], panel_changes: Sequence[str], period: str) -> list[Block]:
+    """What an alarm cannot show."""
+
+    def name(each: Series) -> str:
+        subject = ", ".join([shortened(each.subject), *group_cells(each.group)])
+        return f"the {metrics.metric_name(each.metric)} of {subject}"
+
+    blocks: list[Block] = []
+    slides = [
+        f"{name(s)} {metrics.moved(s.metric, s.trend)} by {metrics.amount(s.metric, s.trend)}"
+        for s in series
+        if s.trend
+    ]
+    if slides:
+        blocks.append(f"Too gradually for an alarm, since the start or the last alarm, {listed(slides, 5)}.")
+    if panel_changes:
+        blocks.append(
+            f"What was asked has changed: {listed(panel_changes, 6)}. Each is compared only with its own past, so a "
+            "difference between them raises no alarm. Test one with `askagain compare --between COL=OLD,NEW`."
+        )
+    if absent := [name(each) for each in series if not each.history and each.metric in SHARES]:
+        blocks.append(f"The latest {period} has no answers for {listed(absent, 5)}.")
+    return blocks
 
 
 def alarm_blocks(alarms: Sequence[Alarm], period: str) -> list[Block]:
@@ -73,12 +99,12 @@ def latest_tables(series: Sequence[Series], period: str, start: str) -> list[Blo
                 each.history[-1].status,
                 figure(metric, each.history[-1].value),
                 figure(metric, each.history[-1].difference, "+"),
-                *(figure(metric, value) for value in (each.baseline, each.sampling_sd, each.drift_sd)),
+                *(figure(metric, value) for value in (each.sampling_sd, each.drift_sd)),
             ]
             for each in own[: _SHOWN[kind]]
         ]
         if rows:
-            header = [kind, *own[0].group, "status", "value", "vs its past", "baseline", "sampling SD", "drift SD"]
+            header = [kind, *own[0].group, "status", "value", "vs its past", "sampling SD", "drift SD"]
             part = f" ({len(rows)} of {len(own):,} rows)" * (len(rows) < len(own))
             title = f"{metrics.metric_title(metric, kind)}: the {period} of {start}{part}"
             tables.append(Table(title, header, rows, labels=2 + len(own[0].group)))

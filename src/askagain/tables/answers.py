@@ -16,7 +16,7 @@ from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels
 from askagain.tables.large_files import read_in_pieces
-from askagain.tables.missing import failed_rows
+from askagain.tables.missing import error_rows, failed_rows
 from askagain.tables.numbers import MISSING
 from askagain.tables.roles import PANEL_ROLES, normalise
 from askagain.tables.selection import is_blank
@@ -97,6 +97,7 @@ def read_answers(table: Table, where: WhereOption, column: ColumnOption) -> Answ
     rows = kept.rows[chosen]
 
     status = pl.Series(np.where(lengths[chosen] > 0, OK, EMPTY))
+    status = status.scatter(np.flatnonzero(error_rows(table, columns)[rows]), "error")
     if (at := filled("status")) is not None and (failed := failed_rows(table, at)) is not None:
         written = pl.Series([label.strip() or "unknown" for label in table.cells(at).texts])
         status = written.gather(table.cells(at).codes[rows]).zip_with(pl.Series(failed[rows]), status)

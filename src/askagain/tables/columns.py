@@ -51,6 +51,9 @@ class Columns:
                 )
         self._assigned[role] = at
 
+    def is_assigned(self, role: str) -> bool:
+        return role in self._assigned
+
     def having(self, *roles: str) -> list[int]:
         return [at for at, role in enumerate(self.roles) if role in roles]
 

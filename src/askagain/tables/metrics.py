@@ -1,10 +1,12 @@
 """The columns that say how a brand did: mentions or counts of them, rank, sentiment, or any number."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices, Mask
 from askagain.tables.columns import Columns
 from askagain.tables.labels import fold
@@ -49,7 +51,7 @@ def choose_metrics(table: Table, columns: Columns, outcome: str | None) -> Metri
         return next((at for at in found if at is not None and has_content(at)), None)
 
     def numeric(role: str) -> bool:
-        return any(holds_numbers(table, at) for at in columns.having(role))
+        return any(holds_numbers(table, at, 0.5) for at in columns.having(role))  # a stray cell gets its own error
 
     trials = filled("trials") if numeric("trials") else None
     named = None if outcome is None else columns.find(outcome, "--outcome")
@@ -84,6 +86,10 @@ def _is_not_binary(values: Floats) -> Mask:
 def read_metrics(table: Table, columns: Columns, chosen: MetricColumns, rows: Indices, notes: list[str]) -> Metrics:
     means = {name: read_tones(table, at, rows) for name, at in chosen.means.items()}
     if chosen.mentions is None:
+        # With no empty rank, 0 cannot be the first place: it is how the table says that the brand was absent.
+        if "rank" in means and not np.isnan(means["rank"]).any() and (absent := means["rank"] <= 0).any():
+            notes.append("A rank of 0 or less is read as not named. If ranks start at 0, add a column `mentioned`.")
+            means["rank"] = np.where(absent, np.nan, means["rank"])
         return Metrics(None, None, means)
     successes, trials = read_numbers(table, chosen.mentions, rows), None
     if chosen.trials is not None:
@@ -120,7 +126,10 @@ def read_tones(table: Table, column: int, rows: Indices) -> Floats:
 
 def _counts_from_rates(rates: Floats, trials: Floats, table: Table, column: int, rows: Indices) -> Floats:
     """Exports round their rates, to a whole percent at worst."""
-    counts = rates * trials / (100 if (rates > 1).any() else 1)
+    everywhere = rates
+    with suppress(AskAgainError):  # rows that were left out can show the scale, but need not be readable
+        everywhere = read_numbers(table, column, np.arange(table.height))
+    counts = rates * trials / (100 if (everywhere > 1).any() else 1)
     wrong = np.abs(counts - counts.round()) > 0.0051 * trials
     refuse_cells(table, column, rows[wrong], "which is no whole number of the row's answers. Give `successes` instead.")
     return counts.round()

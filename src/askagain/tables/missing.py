@@ -1,6 +1,7 @@
 """Rows without an answer: a failed or empty call is missing, never "not mentioned"."""
 
 import re
+from collections.abc import Container
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from askagain.tables.codes import Indices, Mask
 from askagain.tables.columns import Columns
 from askagain.tables.filters import whole
 from askagain.tables.labels import quoted
+from askagain.tables.numbers import MISSING
 from askagain.tables.roles import normalise
 from askagain.tables.table import Table, counted_rows
 
@@ -20,6 +22,9 @@ _FAILURE = re.compile(
     r".*error|err|fail|failed|failure|timeout|timedout|refused|refusal|blocked|truncated|cutoff|incomplete"
     r"|invalid|length|maxtokens|contentfilter|empty|cancell?ed|ratelimit|ratelimited|false|4(00|01|03|04|08|29)|50[0-4]"
 )
+_ERROR_HEADERS = ("error", "errormessage", "errormsg", "exception")
+_ERROR = re.compile(r"[^\W\d_]{2}|^[45]\d\d$")  # words or an HTTP status, and not a column of numbers
+_NO_ERROR = re.compile(r"false|no|ok|success|no error|nil")
 
 
 def without_failures(table: Table, status: int | None, rows: Indices, notes: list[str]) -> Indices:
@@ -37,6 +42,34 @@ def without_failures(table: Table, status: int | None, rows: Indices, notes: lis
         )
     notes.append(f"Left out {counted_rows(int(failed.sum()))} whose {name} is not a success ({shown}).")
     return rows[~failed]
+
+
+def error_rows(table: Table, columns: Columns, used: Container[int | None] = ()) -> Mask:
+    """The rows with a message in a column such as `error`, if no status column has the last word."""
+    failed = np.zeros(table.height, np.bool_)
+    if columns.is_assigned("status") or columns.having("status"):
+        return failed
+    for at, header in enumerate(table.headers):
+        if normalise(header) in _ERROR_HEADERS and at not in used:
+            cells = table.cells(at)
+            words = [whole(text.strip().lower()) for text in cells.texts]
+            is_error = [
+                word not in MISSING and bool(_ERROR.search(word)) and not _NO_ERROR.fullmatch(word) for word in words
+            ]
+            failed |= np.array(is_error)[cells.codes]
+    return failed & ~failed.all()
+
+
+def without_errors(
+    table: Table, columns: Columns, used: Container[int | None], rows: Indices, notes: list[str]
+) -> Indices:
+    failed = error_rows(table, columns, used)[rows]
+    if failed.all():
+        raise AskAgainError("No row is left: all report an error. To keep them, pass --column status=")
+    if failed.any():
+        first = table.place(int(rows[failed.argmax()]))
+        notes.append(f"Left out {counted_rows(int(failed.sum()))} with an error, starting at {first}.")
+    return rows.compress(~failed)
 
 
 def without_empty_answers(

@@ -36,13 +36,13 @@ def read_numbers(table: Table, column: int, rows: Indices) -> NDArray[np.float64
     return values
 
 
-def holds_numbers(table: Table, column: int) -> bool:
-    """Whether every cell is a number, a yes or no, or empty, and not all are empty."""
+def holds_numbers(table: Table, column: int, least: float = 1.0) -> bool:
+    """Whether some cell is filled, and at least this share of the distinct ones are a number, a yes or a no."""
     stored = table.stored_numbers(column)
     if stored is not None:
         return not np.isnan(stored).all()
     readings = _readings(table.cells(column).texts).filter(~pl.col("missing"))
-    return not readings.is_empty() and not readings["point"].fill_null(readings["comma"]).has_nulls()
+    return not readings.is_empty() and readings["point"].fill_null(readings["comma"]).count() >= least * len(readings)
 
 
 def refuse_cells(table: Table, column: int, rows: Indices, reason: str) -> None:

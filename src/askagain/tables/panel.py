@@ -7,18 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError, choices
-from askagain.grouping import one_member, rank_within
+from askagain.grouping import one_member
 from askagain.tables.citations import Citations, read_citations
-from askagain.tables.codes import Indices, Mask, are_distinct, combine, count, first_with_code, joint_keys
+from askagain.tables.codes import Indices, Mask, combine, count, first_with_code
 from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.dates import read_times
 from askagain.tables.filters import WhereOption, matching_rows
-from askagain.tables.keys import KeptRows, duplicate_rows
+from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels, lookalike_notes, require_filled
 from askagain.tables.metrics import Metrics, choose_metrics, read_metrics
-from askagain.tables.missing import without_empty_answers, without_failures
+from askagain.tables.missing import without_empty_answers, without_errors, without_failures
 from askagain.tables.naming import names_brand
 from askagain.tables.numbers import read_numbers
+from askagain.tables.panel_keys import answer_of_rows, copied_rows
 from askagain.tables.roles import FACET_ROLES, PANEL_ROLES, normalise
 from askagain.tables.selection import Selection, facet_names, is_blank
 from askagain.tables.sources import Source, read_table
@@ -53,7 +54,7 @@ class Panel:
     metrics: Metrics
     linked: bool
     citations: Citations | None
-    failed: int
+    answered: Mask  # false for an answer with no result and no citation, which is a failed call
     notes: tuple[str, ...]
 
     def labels(self, name: str, option: str) -> Labels:
@@ -88,12 +89,12 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
 
     asked = matching_rows(table, columns, options.where, notes)
     rows = without_failures(table, chosen.status, asked, notes)
+    rows = without_errors(table, columns, {*chosen.design, *measured.means.values(), measured.mentions}, rows, notes)
     metrics = read_metrics(table, columns, measured, rows, notes)
     if columns.having("text"):
         named = np.zeros(len(rows)) if metrics.successes is None else np.nan_to_num(metrics.successes)
-        answered, _ = without_empty_answers(table, columns, rows, named, notes)
-        rows, metrics = answered, metrics.take(np.searchsorted(rows, answered))
-    failed = len(asked) - len(rows)
+        written, _ = without_empty_answers(table, columns, rows, named, notes)
+        rows, metrics = written, metrics.take(np.searchsorted(rows, written))
     if metrics.successes is not None and (empty := int(np.isnan(metrics.successes).sum())):
         notes.append(f"Left out of visibility {counted_rows(empty)} with no result.")
 
@@ -102,25 +103,34 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
         notes += lookalike_notes(kept.labels(column, notes))
     if chosen.object is not None:
         require_filled(kept.labels(chosen.object), table, rows)
-    if (copies := _copies(kept, chosen, metrics, notes)) is not None:
+    if (copies := copied_rows(kept, chosen, metrics.trials is not None, notes)) is not None:
         kept, metrics = KeptRows(table, columns, rows[~copies]), metrics.take(~copies)
-    if unused := [at for at in columns_that_split_repeats(kept, chosen) if not chosen.identifiers]:
+    is_told_apart = options.facets is not None or (chosen.identifiers and columns.having("prompt"))
+    unused = [] if is_told_apart else columns_that_split_repeats(kept, chosen)
+    if unused := [at for at in unused if at not in (*chosen.other_facets, measured.mentions, *measured.means.values())]:
         notes.append(f"Not used, but could be a facet: {columns.listed(unused)}. Choose the facets with --facets.")
 
     unnamed = Labels("brand", "brand", np.zeros(len(kept.rows), np.intp), (UNNAMED_BRAND,))
     brand = unnamed if chosen.object is None else kept.labels(chosen.object)
-    answer, linked = _answers(kept, chosen, brand)
-    if linked and _lists_only_mentions(metrics, answer, brand):
+    answer, linked = answer_of_rows(kept, chosen, brand, cited)
+    if _lists_only_mentions(metrics, answer, brand):
         notes.append(
             "The table lists only the mentions, so visibility and share of voice are unknown. For those, give a row "
             "for every answer and brand, with mentioned 0 where the brand is absent."
         )
         metrics = replace(metrics, successes=None)
+    has_result = np.ones(len(answer), np.bool_) if metrics.successes is None else ~np.isnan(metrics.successes)
+    for values in metrics.means.values():
+        has_result |= ~np.isnan(values)
     if chosen.object is not None:
         metrics = _without_prompted_mentions(kept, brand, metrics, notes)
     first = np.zeros(len(answer), np.bool_)
     first[first_rows := len(answer) - 1 - one_member(answer[::-1], count(answer))] = True
     answer = (first.cumsum() - 1)[first_rows][answer]  # in the order of the table, as kept rows must be
+    citations = _citations(kept, cited, answer, notes) if cited else None
+    answered = np.bincount(answer, has_result) > 0
+    if citations is not None:
+        answered[citations.position] = True
     return Panel(
         answers=KeptRows(table, columns, kept.rows[first]),
         facets=tuple(chosen.facets),
@@ -128,8 +138,8 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
         brand=brand,
         metrics=metrics,
         linked=linked and (metrics.trials is None or not (metrics.trials > 1).any()),
-        citations=_citations(kept, cited, answer, notes) if cited else None,
-        failed=failed,
+        citations=citations,
+        answered=answered,
         notes=tuple(notes),
     )
 
@@ -155,33 +165,6 @@ def _select(table: Table, columns: Columns, options: PanelOptions, measured: set
         occasions=usable("repeat", "time", "batch"),
         status=columns.best("status") if usable("status") else None,
     )
-
-
-def _copies(kept: KeptRows, chosen: Selection, metrics: Metrics, notes: list[str]) -> Mask | None:
-    """Rows that an export wrote twice. With a date alone, rows that share a key are mostly that day's repeats."""
-    if chosen.answer is None and "repeat" not in (kept.columns.roles[at] for at in chosen.occasions):
-        if not chosen.occasions:
-            return None
-        key = chosen.design + chosen.other_facets + chosen.occasions
-        if are_distinct(kept.sparse_key(key)):
-            return None
-        codes = kept.key(key)
-        if metrics.trials is None and (np.bincount(codes) > 1).mean() > 0.1:
-            return None
-        try:
-            return duplicate_rows(kept, chosen, np.empty(0), notes)
-        except AskAgainError:
-            return None
-    return duplicate_rows(kept, chosen, np.empty(0), notes)
-
-
-def _answers(kept: KeptRows, chosen: Selection, brand: Labels) -> tuple[Indices, bool]:
-    """Each row's answer. Where nothing tells repeats apart, each brand's nth row stands in for the nth answer."""
-    asked = kept.key(chosen.facets + chosen.other_facets + chosen.identifiers)
-    pairs = joint_keys([(asked, count(asked)), (brand.codes, len(brand.levels))])
-    if are_distinct(pairs):
-        return asked, True
-    return combine([asked, rank_within(combine([pairs]))]), len(brand.levels) == 1
 
 
 def _lists_only_mentions(metrics: Metrics, answer: Indices, brand: Labels) -> bool:

@@ -18,6 +18,7 @@ _HEADERS = {
         "prompt",
         "query question prompt_name paraphrase",
         "prompt_text query_text question_text",
+        "keyword search_term",
     ),
     "topic": ("topic", "topic_name topic_id"),
     "persona": ("persona", "persona_name persona_id"),

@@ -12,7 +12,7 @@ from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
 from askagain.tables.labels import Labels, lookalike_notes, require_filled
-from askagain.tables.missing import without_empty_answers, without_failures
+from askagain.tables.missing import without_empty_answers, without_errors, without_failures
 from askagain.tables.numbers import read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
@@ -57,6 +57,7 @@ def read_scored(
 
     asked = matching_rows(table, columns, where, notes)
     succeeded = without_failures(table, chosen.status, asked, notes)
+    succeeded = without_errors(table, columns, {chosen.outcome, *chosen.design}, succeeded, notes)
     unprompted = _without_prompted(table, columns, chosen.outcome, succeeded, notes)
     rows, values = _outcomes(table, chosen.outcome, unprompted, notes)
     scored = len(rows)

@@ -27,6 +27,7 @@ class Stack:
         self.side = np.repeat(np.arange(len(panels)), sizes)
         self._starts = [0, *sizes][: len(panels)]
         self.answer = np.concatenate([panel.answer + at for panel, at in zip(panels, self._starts, strict=True)])
+        self.answered = np.concatenate([panel.answered for panel in panels])
         self.linked = all(panel.linked for panel in panels)
         self.brand = _stacked([panel.brand for panel in panels])
         self.facets = [_stacked(labels) for labels in _matched_facets(panels)]
@@ -63,6 +64,15 @@ class Stack:
             counts = [np.ones(len(p.answer)) if p.metrics.trials is None else p.metrics.trials for p in self.panels]
             trials = np.concatenate(counts)
         means = {name: values for name in parts[0].means if (values := both(name)) is not None}
+        for name in means.keys() - {"rank"}:
+            small, large = sorted(
+                np.split(np.abs(means[name]), [len(self.panels[0].answer)]), key=lambda v: np.fmax.reduce(v)
+            )
+            if 0 < np.fmax.reduce(small) <= 1 and np.nanmedian(large) > 5:
+                raise AskAgainError(
+                    f"In one table {name} is at most 1, and in the other it is mostly above 5. Put both on one scale: "
+                    "70% is read as 0.7."
+                )
         return Metrics(successes, trials, means)
 
     def _citations(self, notes: list[str]) -> Citations | None:
