@@ -1,0 +1,1 @@
+"""Each provider, through its official SDK."""
