@@ -1,0 +1,110 @@
+"""A study's `[[models]]` and `[judge]`, checked and given the study's settings."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from askagain.collecting.records import Model, Price
+from askagain.collecting.study_mistakes import KEY_IN_FILE, Mistakes
+from askagain.collecting.study_schema import PROVIDERS, JudgeEntry, Limits, ModelEntry, PriceEntry, StudyEntry
+from askagain.collecting.user_function import UserFunction
+from askagain.errors import choices
+
+_SEARCHES = {"off": (False,), "on": (True,), "both": (False, True)}
+
+
+@dataclass(frozen=True)
+class Respondent:
+    """A model, and the ways in which it is asked."""
+
+    model: Model
+    searches: tuple[bool, ...]
+    country: str | None
+
+
+def read_models(study: StudyEntry, folder: Path, mistakes: Mistakes) -> tuple[Respondent, ...]:
+    respondents = {}
+    for key, entry in mistakes.listed(ModelEntry, study.models, "models").items():
+        search = entry.search or study.search or "off"
+        if search != "off" and entry.provider == "openai-compatible":
+            mistakes.add(
+                f"{key}.search",
+                f"is {search}{'' if entry.search else ' for the whole study'}, but an openai-compatible server has "
+                "no search, and would answer without saying so. Set search = false for this model.",
+            )
+        model = _model(entry, study, key, folder, mistakes)
+        respondents[f"{key}.name"] = Respondent(model, _SEARCHES[search], entry.country or study.country)
+    names = [(key, respondent.model.name) for key, respondent in respondents.items()]
+    mistakes.refuse_duplicates(names, "Give each model its own name.")
+    return tuple(respondents.values())
+
+
+def read_judge(study: StudyEntry, folder: Path, mistakes: Mistakes) -> Model | None:
+    entry = None if study.judge is None else mistakes.checked(JudgeEntry, study.judge, "judge")
+    # The study's settings are part of what is measured, and the judge is not.
+    return entry and _model(entry, Limits(), "judge", folder, mistakes)
+
+
+def _model(entry: JudgeEntry, shared: Limits, key: str, folder: Path, mistakes: Mistakes) -> Model:
+    _check_provider(entry, key, mistakes)
+    if entry.base_url is not None and (fault := _url_fault(entry.base_url)):
+        mistakes.add(f"{key}.base_url", fault)
+    if entry.api_key_env is not None and not re.fullmatch(r"(?![a-zA-Z0-9]{30})[A-Za-z_]\w*", entry.api_key_env):
+        mistakes.add(f"{key}.api_key_env", 'must name an environment variable, such as "MY_KEY", not hold the key.')
+    price = None if entry.price is None else mistakes.checked(PriceEntry, entry.price, f"{key}.price")
+    if entry.price == {}:
+        mistakes.add(f"{key}.price", "is empty. For a model that costs nothing, write price = { call = 0 }.")
+    limits: dict[str, Any] = {
+        name: value
+        for source in (shared, entry)
+        for name in Limits.model_fields
+        if (value := getattr(source, name)) is not None
+    }
+    function, named = entry.function, isinstance(entry.function, str)
+    model = entry.model or (function if named else getattr(function, "__name__", entry.provider))
+    return Model(
+        name=entry.name or model,
+        provider=entry.provider,
+        model=model,
+        base_url=entry.base_url,
+        api_key_env=entry.api_key_env,
+        function=UserFunction(function, folder) if named else function,
+        concurrency=entry.concurrency,
+        requests_per_minute=entry.requests_per_minute,
+        price=price and Price(**price.model_dump()),
+        options=entry.options,
+        **limits,
+    )
+
+
+def _check_provider(entry: JudgeEntry, key: str, mistakes: Mistakes) -> None:
+    provider = entry.provider
+    if provider not in PROVIDERS:
+        mistakes.add(f"{key}.provider", f"is not a known provider. {choices(provider.lower(), PROVIDERS)}")
+        return
+    is_local = provider in ("python", "simulated")
+    if entry.model is None and not is_local:
+        mistakes.add(f"{key}.model", "is missing. Give the provider's own name for the model.")
+    if entry.base_url is None and provider == "openai-compatible":
+        mistakes.add(f"{key}.base_url", 'is missing. Give the server\'s address, as in "http://127.0.0.1:8080/v1".')
+    if entry.function is None and provider == "python":
+        mistakes.add(f"{key}.function", 'is missing. Name it, as in function = "ask.py:answer".')
+    if entry.function is not None and provider != "python":
+        mistakes.add(f"{key}.function", 'is only for provider = "python". Remove it, or change the provider.')
+    if entry.base_url is not None and is_local:
+        mistakes.add(f"{key}.base_url", f'means nothing to provider = "{provider}". Remove it, or change the provider.')
+
+
+def _url_fault(url: str) -> str | None:
+    try:
+        parts = urlsplit(url)
+        is_address = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_address = False
+    if not is_address:
+        return 'must be an address that starts with http:// or https://, as in "http://127.0.0.1:8080/v1".'
+    in_query = any(re.search("key|token|secret|pass|auth|sig|code", name, re.I) for name, _ in parse_qsl(parts.query))
+    in_path = re.search(r"/(sk|xai|pplx)-[\w-]{20}|/AIza", parts.path)
+    return KEY_IN_FILE if "@" in parts.netloc or in_query or in_path else None
