@@ -105,10 +105,11 @@ def read_study(given: GivenStudy) -> Study:
     mistakes.refuse_secrets(document)
     entry = mistakes.checked(StudyEntry, document)
     assert entry is not None  # it requires no key
+    brands = _brands(entry.brands, mistakes)
     study = Study(
         path=path,
-        brands=_brands(entry.brands, mistakes),
-        respondents=read_models(entry, folder, mistakes),
+        brands=brands,
+        respondents=read_models(entry, [brand.name for brand in brands], folder, mistakes),
         prompts=read_prompts(entry, mistakes),
         concurrency=entry.concurrency,
         cap=entry.cap,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from askagain.collecting.providers.simulated_options import read_simulation
 from askagain.collecting.records import Model, Price
 from askagain.collecting.study_mistakes import KEY_IN_FILE, Mistakes
 from askagain.collecting.study_schema import PROVIDERS, JudgeEntry, Limits, ModelEntry, PriceEntry, StudyEntry
@@ -24,7 +25,7 @@ class Respondent:
     country: str | None
 
 
-def read_models(study: StudyEntry, folder: Path, mistakes: Mistakes) -> tuple[Respondent, ...]:
+def read_models(study: StudyEntry, brands: list[str], folder: Path, mistakes: Mistakes) -> tuple[Respondent, ...]:
     respondents = {}
     for key, entry in mistakes.listed(ModelEntry, study.models, "models").items():
         search = entry.search or study.search or "off"
@@ -34,6 +35,8 @@ def read_models(study: StudyEntry, folder: Path, mistakes: Mistakes) -> tuple[Re
                 f"is {search}{'' if entry.search else ' for the whole study'}, but an openai-compatible server has "
                 "no search, and would answer without saying so. Set search = false for this model.",
             )
+        if entry.provider == "simulated":
+            read_simulation(entry.options, brands, f"{key}.options", mistakes)
         model = _model(entry, study, key, folder, mistakes)
         respondents[f"{key}.name"] = Respondent(model, _SEARCHES[search], entry.country or study.country)
     names = [(key, respondent.model.name) for key, respondent in respondents.items()]
