@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from askagain.api.comparison import Comparison
     from askagain.api.decompose import decompose
     from askagain.api.decomposition import Decomposition
+    from askagain.api.init import init
     from askagain.api.monitor import monitor
     from askagain.api.monitoring import Monitoring
     from askagain.api.plan import plan
@@ -35,6 +36,7 @@ __all__ = [
     "Thresholds",
     "compare",
     "decompose",
+    "init",
     "monitor",
     "plan",
     "score",
@@ -54,6 +56,7 @@ _MODULES = {
     "Thresholds": "api.thresholds",
     "compare": "api.compare",
     "Comparison": "api.comparison",
+    "init": "api.init",
     "monitor": "api.monitor",
     "Monitoring": "api.monitoring",
     "Brand": "scoring.brands",

@@ -10,6 +10,7 @@ import askagain
 from askagain.cli.compare import compare
 from askagain.cli.decompose import decompose
 from askagain.cli.demo import demo
+from askagain.cli.init import init
 from askagain.cli.monitor import monitor
 from askagain.cli.plan import plan
 from askagain.cli.score import score
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, score, decompose, plan, threshold, compare, monitor):
+for command in (demo, init, score, decompose, plan, threshold, compare, monitor):
     app.command()(command)
 
 

@@ -43,13 +43,13 @@ class Study:
     def calls(self) -> int:
         """In one batch."""
         ways = sum(len(respondent.searches) for respondent in self.respondents)
-        return ways * sum(len(p.texts) * p.repeats * len(self._asked_about(p)) for p in self.prompts)
+        return ways * sum(len(p.texts) * p.repeats * len(self.asked_about(p)) for p in self.prompts)
 
     def questions(self) -> Iterator[Question]:
         """By model, search, prompt, language and brand, each in the file's order."""
         for respondent in self.respondents:
             for search, prompt in product(respondent.searches, self.prompts):
-                for (language, text), brand in product(prompt.texts.items(), self._asked_about(prompt)):
+                for (language, text), brand in product(prompt.texts.items(), self.asked_about(prompt)):
                     yield Question(
                         model=respondent.model,
                         prompt_id=prompt.id,
@@ -84,7 +84,7 @@ class Study:
         }
         return dict(json.loads(json.dumps(document)))
 
-    def _asked_about(self, prompt: Prompt) -> list[str | None]:
+    def asked_about(self, prompt: Prompt) -> list[str | None]:
         return [brand.name for brand in self.brands] if prompt.for_each_brand else [None]
 
 

@@ -51,7 +51,7 @@ class Options(Entry):
     visibility: Annotated[float, Field(gt=0, lt=1)] = 0.45
     variances: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = VARIANCES
     latency: Annotated[float, Field(ge=0, le=3600)] = 0.0  # seconds
-    failures: dict[str, Any] = {}
+    failures: dict[str, Any] = Field(default_factory=dict)
     shift: dict[str, Any] | None = None
 
 
