@@ -72,6 +72,7 @@ class Usage:
     output_tokens: int | None = None  # with reasoning
     searches: int = 0
     cost: float | None = None  # the provider's own figure
+    cached_tokens: int = 0  # the part of the input that was read from a cache
 
 
 @dataclass(frozen=True)
