@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from askagain.errors import AskAgainError
 
 if TYPE_CHECKING:
+    from askagain.api.collect import collect
+    from askagain.api.collection import Collection, DryRun
     from askagain.api.compare import compare
     from askagain.api.comparison import Comparison
     from askagain.api.decompose import decompose
@@ -27,13 +29,16 @@ if TYPE_CHECKING:
 __all__ = [
     "AskAgainError",
     "Brand",
+    "Collection",
     "Comparison",
     "Decomposition",
+    "DryRun",
     "Monitoring",
     "Plan",
     "ScoredAnswers",
     "Threshold",
     "Thresholds",
+    "collect",
     "compare",
     "decompose",
     "init",
@@ -49,6 +54,9 @@ __all__ = [
 _MODULES = {
     "decompose": "api.decompose",
     "Decomposition": "api.decomposition",
+    "collect": "api.collect",
+    "Collection": "api.collection",
+    "DryRun": "api.collection",
     "plan": "api.plan",
     "Plan": "api.planning",
     "threshold": "api.threshold",

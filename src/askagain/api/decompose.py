@@ -25,6 +25,7 @@ from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption
 from askagain.tables.sources import read_table
+from askagain.tables.store import is_store
 from askagain.variance.terms import NAMED_MODELS, RESIDUAL
 from askagain.variance.uncertainty import Replicates
 
@@ -79,7 +80,7 @@ def decompose(
     one_of(family, ["gaussian"], "--family")
     intervals = one_of(intervals, ["auto", "brand-bootstrap", "none"], "--intervals")
     resamples, seed = whole_number(resamples, "--resamples", 20, MOST_RESAMPLES), checked_seed(seed)
-    if brands is not None or sentiment is not None:
+    if brands is not None or sentiment is not None or is_store(source):
         rows, where, column = as_scored(source, Scoring(brands, sentiment), where, column)
         check_outcome(rows, outcome)
         if outcome is None and (sentiment is not None or (rows.is_asked_by_brand and rows.has_sentiment)):

@@ -15,6 +15,7 @@ from askagain.tables.panel import Panel, PanelOptions, read_panel
 from askagain.tables.roles import OUTCOME_ROLES, PANEL_ROLES
 from askagain.tables.selection import is_blank
 from askagain.tables.sources import read_table
+from askagain.tables.store import StoreTable, is_store
 from askagain.tables.table import Table
 
 if TYPE_CHECKING:
@@ -38,7 +39,11 @@ def score_rows(source: Source, scoring: Scoring, where: WhereOption, column: Col
     from askagain.scoring.brands import read_brands
     from askagain.scoring.found import score_answers
     from askagain.scoring.rows import Rows
+    from askagain.scoring.verdicts import with_verdicts
 
+    store = read_table(source) if is_store(source) else None
+    if isinstance(store, StoreTable):
+        source, scoring = store, replace(scoring, brands=store.brands if scoring.brands is None else scoring.brands)
     brands = () if scoring.brands is None else read_brands(scoring.brands)
     if scoring.sentiment is not None and not brands:
         raise AskAgainError('--sentiment scores the tone towards a brand, so it needs --brands "Acme,Globex".')
@@ -48,7 +53,10 @@ def score_rows(source: Source, scoring: Scoring, where: WhereOption, column: Col
     scored = [at for at in columns.having("mentioned", "rank") if not is_blank(table, at)]
     if brands and scored:
         answers.notes.append(f"The brands are scored from the text; the table's {columns.listed(scored)} is not used.")
-    return Rows(answers, brands, score_answers(answers, brands, sentiment, audited))
+    found = score_answers(answers, brands, sentiment, audited)
+    if isinstance(store, StoreTable) and store.verdicts.height:
+        found = with_verdicts(found, answers, brands, store.verdicts)
+    return Rows(answers, brands, found)
 
 
 def _sentiment(scoring: Scoring, table: Table, columns: Columns) -> "Classifier | int | None":
@@ -95,7 +103,7 @@ def check_outcome(rows: "Rows", outcome: str | None) -> None:
 
 def panel_of(source: Source, scoring: Scoring, options: PanelOptions) -> Panel:
     """Without brands, answers that nobody has scored still have their citations."""
-    if scoring.brands is None and scoring.sentiment is None:
+    if scoring.brands is None and scoring.sentiment is None and not is_store(source):
         source = read_table(source)
         columns = Columns(source, options.column, PANEL_ROLES)
         is_scored = options.outcome or columns.having("brand", "successes", "visibility", *OUTCOME_ROLES)

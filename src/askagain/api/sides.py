@@ -18,7 +18,7 @@ from askagain.tables import Labels
 from askagain.tables.codes import combine
 from askagain.tables.dates import read_span
 from askagain.tables.filters import matching_texts
-from askagain.tables.labels import fold, quoted
+from askagain.tables.labels import fold, quoted, tidy
 from askagain.tables.panel import Panel
 from askagain.tables.stack import Stack
 from askagain.tables.table import cell_text
@@ -117,14 +117,21 @@ def _occasions(chosen: list[Mask]) -> Ints:
 
 
 def _evident_sides(panel: Panel, notes: list[str]) -> Sides:
-    """A table with exactly two batches, or two days, needs no option."""
+    """A store, or a table with exactly two batches or two days, needs no option."""
     found, batch = "", panel.column_of("batch")
     if batch is not None:
         labels = panel.answers.labels(batch)
+        if len(stored := [name for name in panel.answers.table.batches if tidy(name) in labels.levels]) > 1:
+            return _last_two(labels, stored, notes)
         if len(labels.levels) == 2 and all(labels.levels):
             first, second = _in_order(labels, panel)
             names = f"{labels.name} {labels.levels[first]}", f"{labels.name} {labels.levels[second]}"
             return Sides((labels.codes == second).astype(np.intp), names, labels.name)
+        if panel.answers.table.batches:
+            raise AskAgainError(
+                f"Only the batch {labels.levels[0]} has answers. Add one with `askagain collect STUDY.toml --batch NAME`, "
+                "or compare within it, as in --between model=a,b."
+            )
         found = f" The values of {labels.name} are {listed(map(quoted, labels.levels))}."
     elif panel.column_of("time") is not None:
         days = _times(panel, None, notes).astype("datetime64[D]")
@@ -133,6 +140,13 @@ def _evident_sides(panel: Panel, notes: list[str]) -> Sides:
             return _of_dates(days, [days == day for day in distinct], (str(distinct[0]), str(distinct[1])))
         found = f" The dates run from {distinct[0]} to {distinct[-1]}." if len(distinct) else ""
     raise AskAgainError(f"Say what to compare: give a second file, --split DATE, or {_USAGE}.{found}")
+
+
+def _last_two(labels: Labels, batches: list[str], notes: list[str]) -> Sides:
+    first, second = map(tidy, batches[-2:])
+    notes.append(f"Comparing the store's last two batches, {first} and {second}. Choose others with --between A,B.")
+    chosen = [labels.codes == labels.levels.index(name) for name in (first, second)]
+    return Sides(_occasions(chosen), (f"{labels.name} {first}", f"{labels.name} {second}"), labels.name)
 
 
 def _in_order(batches: Labels, panel: Panel) -> list[int]:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import askagain
+from askagain.cli.collect import collect
 from askagain.cli.compare import compare
 from askagain.cli.decompose import decompose
 from askagain.cli.demo import demo
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, init, score, decompose, plan, threshold, compare, monitor):
+for command in (demo, init, collect, score, decompose, plan, threshold, compare, monitor):
     app.command()(command)
 
 

@@ -21,11 +21,19 @@ def run(function: Callable[..., _Result], arguments: Mapping[str, Any]) -> _Resu
     source, as_json = options.pop("file", None), options.pop("json", False)
     with _progress():
         result = function(source, **options)
-        text = to_json(result) if as_json else str(result)
+        text = rendered(result, as_json)
+    show(result, text)
+    return result
+
+
+def rendered(result: Result, as_json: bool) -> str:
+    return to_json(result) if as_json else str(result)
+
+
+def show(result: Result, text: str) -> None:
     for note in result.notes:
         print(f"Note: {printable(note)}", file=sys.stderr)
     print(text)
-    return result
 
 
 def to_json(result: Result) -> str:
@@ -39,14 +47,14 @@ def _progress() -> Iterator[None]:
     """A spinner on a terminal, and an occasional line in a log."""
     last_line = time.monotonic()
 
-    def to_log(work: str, done: float, total: float) -> None:
+    def to_log(work: str, done: float, total: float, detail: str) -> None:
         nonlocal last_line
         if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            print(_count(work, done, total), file=sys.stderr)
+            print(_count(work, done, total, detail), file=sys.stderr)
             last_line = time.monotonic()
 
     with ExitStack() as stack:
-        listen: Callable[[str, float, float], None] = to_log
+        listen: Callable[[str, float, float, str], None] = to_log
         if sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
@@ -55,12 +63,12 @@ def _progress() -> Iterator[None]:
             spinner = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
             task = spinner.add_task("Working", total=None)
 
-            def listen(work: str, done: float, total: float) -> None:
-                spinner.update(task, description=_count(work, done, total) if done < total else "Working")
+            def listen(work: str, done: float, total: float, detail: str) -> None:
+                spinner.update(task, description=_count(work, done, total, detail) if done < total else "Working")
 
         stack.callback(progress.listener.reset, progress.listener.set(listen))
         yield
 
 
-def _count(work: str, done: float, total: float) -> str:
-    return f"{work}: {done:,.0f} of {total:,.0f}"
+def _count(work: str, done: float, total: float, detail: str) -> str:
+    return f"{work}: {done:,.0f} of {total:,.0f}" + (f", {detail}" if detail else "")

@@ -12,6 +12,7 @@ from askagain.scoring.found import PAIR, Found
 from askagain.tables.answers import Answers
 from askagain.tables.codes import Indices
 from askagain.tables.roles import PANEL_ROLES, is_row_number, normalise, role_of
+from askagain.tables.selection import is_blank
 from askagain.tables.table import PolarsTable, Table
 from askagain.tables.views import Borrowed, View
 
@@ -23,6 +24,7 @@ WRITTEN = (
     *("successes", "trials", "visibility"),
 )
 _OWN_CITATIONS = "own_citations"
+_OPTIONAL = ("language", "country")
 
 
 class Rows:
@@ -69,9 +71,15 @@ class Rows:
             own = PolarsTable(frame)
             return [Borrowed(name, own, at, chosen) for at, name in enumerate(frame.columns)]
 
-        columns = [Borrowed(header, table, at, rows) for header, at in self._carried]
+        # A store has every column, whether or not its study uses it.
+        unused = [
+            at for at, name in enumerate(table.names) if table.batches and name in _OPTIONAL and is_blank(table, at)
+        ]
+        columns = [Borrowed(header, table, at, rows) for header, at in self._carried if at not in unused]
         columns += borrowed(self._of_answers, answer) + borrowed(pairs, pair)
-        return View(columns, lambda row: table.place(int(rows[row])), self.answers.notes, table.separator)
+        view = View(columns, lambda row: table.place(int(rows[row])), self.answers.notes, table.separator)
+        view.batches = table.batches
+        return view
 
     def check_height(self, most: int, what: str) -> None:
         if self.height > most:
@@ -100,7 +108,11 @@ class Rows:
         columns = [
             pl.Series("brand", [brand.name for brand in self.brands]).gather(np.tile(np.arange(width), len(succeeded))),
             spread(found.mentions, pl.lit(1, pl.Int8).alias("mentioned"), 0).scatter(failed, None),
-            *(spread(found.mentions, pl.col(name), None) for name in found.mentions.columns if name not in PAIR),
+            *(
+                spread(found.mentions, pl.col(name), 0 if name == "recommended" else None).scatter(failed, None)
+                for name in found.mentions.columns
+                if name not in PAIR
+            ),
         ]
         if any(brand.domains for brand in self.brands):
             own = found.citations.drop_nulls("brand").group_by(PAIR).len(_OWN_CITATIONS)

@@ -21,6 +21,7 @@ from askagain.tables.numbers import MISSING
 from askagain.tables.roles import PANEL_ROLES, normalise
 from askagain.tables.selection import is_blank
 from askagain.tables.sources import Source, read_table
+from askagain.tables.store import is_store
 from askagain.tables.table import Table, cell_text
 
 OK, EMPTY = "ok", "empty"
@@ -60,7 +61,7 @@ class Answers:
 
 
 def open_answers(source: Source, column: ColumnOption) -> Table:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike) and not is_store(source):
         source = read_in_pieces(source, lambda piece: answer_columns(piece, column)[1]) or source
     return read_table(source)
 

@@ -29,6 +29,8 @@ class Columns:
         for at, header in enumerate(table.headers):
             if normalise(header) == "answer" and _is_prose(table.cells(at).texts):
                 self.roles[at] = "text"
+            elif self.roles[at] == "search" and not _is_switched(table.cells(at).texts):
+                self.roles[at] = None
         pairs = column.items() if isinstance(column, Mapping) else split_pairs(column or (), "--column ROLE=NAME")
         self._assigned: dict[str, int | None] = {}
         for word, name in pairs:
@@ -98,3 +100,8 @@ class Columns:
 def _is_prose(texts: list[str]) -> bool:
     """A column headed "answer" holds ids in some files, and the answers themselves in others."""
     return any(text.strip().count(" ") > 3 or len(text) > 200 for text in texts)
+
+
+def _is_switched(texts: list[str]) -> bool:
+    """A column headed "search" is a facet only if it says, in every row, whether search was on, and it varies."""
+    return len(texts) == 2 and all(text.strip() for text in texts)

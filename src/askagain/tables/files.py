@@ -18,6 +18,7 @@ from askagain.tables.exports.inspect_ai import is_log_archive, read_log_archive
 from askagain.tables.formulas import without_guards
 from askagain.tables.json_records import first_document, read_json
 from askagain.tables.limits import check_bytes, check_shape
+from askagain.tables.store import is_store, read_store
 from askagain.tables.table import PolarsTable, Table
 
 _FORMATS = "Save it as CSV, TSV, Excel, Parquet, JSON or JSON Lines."
@@ -25,11 +26,13 @@ _FORMATS = "Save it as CSV, TSV, Excel, Parquet, JSON or JSON Lines."
 
 def read_file(source: str | os.PathLike[str]) -> Table:
     """Libraries get the bytes and never the path, which they would take for a URL or a pattern."""
-    return table_in(*_read_bytes(source))
+    return read_store(source) if is_store(source) else table_in(*_read_bytes(source))
 
 
 def read_document_or_file(source: str | os.PathLike[str], key: str) -> dict[str, Any] | Table:
     """A JSON object that has `key`, or else the file's table. A pipe can be read only once."""
+    if is_store(source):
+        return read_store(source)
     path, data = _read_bytes(source)
     # Without its zero bytes, the start of UTF-16 text reads like ASCII.
     if re.match(rb"[\x80-\xff]*\s*(```\w*\s*)?\{", data[:4096].replace(b"\0", b"")):

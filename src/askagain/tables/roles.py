@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Container, Iterable
 from functools import lru_cache
 
-FACET_ROLES = ("language", "model", "prompt", "topic", "persona", "country")
+FACET_ROLES = ("language", "model", "prompt", "topic", "persona", "country", "search")
 OUTCOME_ROLES = ("mentioned", "sentiment", "rank", "score")  # the preferred default first
 
 # Each role's headers in groups, best first. Headers within a group are equally good.
@@ -23,6 +23,7 @@ _HEADERS = {
     "topic": ("topic", "topic_name topic_id"),
     "persona": ("persona", "persona_name persona_id"),
     "country": ("country", "country_code country_name region market"),
+    "search": ("search", "web_search"),
     "answer": ("answer_id response_id completion_id", "answer"),
     "repeat": (
         "repeat",

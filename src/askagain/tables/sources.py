@@ -10,6 +10,7 @@ import polars as pl
 from askagain.errors import AskAgainError
 from askagain.tables.exports import as_own_table
 from askagain.tables.files import read_file
+from askagain.tables.store import StoreTable
 from askagain.tables.table import PandasTable, PolarsTable, Table
 
 
@@ -26,7 +27,7 @@ def read_table(source: Source) -> Table:
     table = _table_of(source)
     if not table.height:
         raise AskAgainError("The table has no rows. It needs a header, then one row for each observation.")
-    return as_own_table(table)
+    return table if isinstance(table, StoreTable) else as_own_table(table)
 
 
 def _table_of(source: Source) -> Table:

@@ -37,6 +37,8 @@ def _position(row: int) -> str:
 class Table(ABC):
     """Columns are addressed by position, because headers can repeat, and converted only when asked for."""
 
+    batches: tuple[str, ...] = ()  # the oldest first, where a store says so
+
     def __init__(
         self,
         headers: Iterable[object],

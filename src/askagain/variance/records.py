@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # Facets chosen from a short list, whose own levels are often all that a user cares about.
-LISTED_ROLES = ("language", "model")
+LISTED_ROLES = ("language", "model", "search")
 
 
 @dataclass(frozen=True)

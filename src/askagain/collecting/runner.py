@@ -1,0 +1,142 @@
+"""Buys open cells: the one layer that starts, limits and retries calls."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from askagain.collecting.batches import Batch
+from askagain.collecting.pacing import Attempt, Lane
+from askagain.collecting.providers import parse
+from askagain.collecting.records import Call, CallError, Status, Trouble
+from askagain.collecting.spending import Purse, cost_of
+from askagain.collecting.store import Store
+from askagain.errors import AskAgainError
+
+CAP = "the next call could pass the cap"
+_SECONDS_BETWEEN_SAVES = 0.5
+
+
+class Runner:
+    def __init__(
+        self, store: Store, batch: Batch, purse: Purse, concurrency: int, say: Callable[[str], None], patience: float
+    ) -> None:
+        """`patience` is the seconds for which to hold a reply that the disk will not take."""
+        self._store, self._batch, self._purse = store, batch, purse
+        self._concurrency, self._say, self._patience = concurrency, say, patience
+        self.done = self.failed = self.unsaved = 0
+        self.stopped: str | None = None  # why no more calls start
+        self._error: BaseException | None = None
+        self._disk_failed = False
+
+    def stop(self, reason: str) -> None:
+        """From any thread."""
+        self.stopped = self.stopped or reason
+
+    async def run(self, lanes: Sequence[Lane]) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._call_ended = asyncio.Event()
+        while (delay := self._start_calls(lanes)) is not None or self._tasks:
+            self._call_ended.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(delay or 0.2, 0.2)):  # never long, so as to notice `stop`
+                    await self._call_ended.wait()
+        if self._error is not None:
+            raise self._error
+
+    def _start_calls(self, lanes: Sequence[Lane]) -> float | None:
+        """Starts all that may start. Returns the seconds until another may, if that is only a matter of time."""
+        while not self.stopped and len(self._tasks) < self._concurrency:
+            now = time.monotonic()
+            upcoming = [(lane, *found) for lane in lanes if (found := lane.upcoming(now))]
+            if any(lane.is_on_trial for lane in lanes):
+                upcoming = [one for one in upcoming if not one[0].has_replied]
+            # The model with the fewest calls in flight goes first, so a slow one cannot fill every place.
+            upcoming.sort(key=lambda one: (one[0].in_flight, one[2].cell.turn))
+            for lane, due, attempt in upcoming:
+                if due > now:
+                    continue
+                if self._purse.allows(most := self._purse.most_cost(attempt.cell.question)):
+                    self._start(lane, attempt, most, now)
+                    break
+                if not self._tasks:  # so nothing that is set aside will come back
+                    lane.gate.closed = CAP
+                    break
+            else:
+                return min((due - now for _, due, _ in upcoming if due > now), default=None)
+        return None
+
+    def _start(self, lane: Lane, attempt: Attempt, reserved: float | None, now: float) -> None:
+        try:
+            call = self._store.record_sending(self._batch.id, attempt.cell.question_id, attempt.cell.repeat, reserved)
+            lane.start(attempt, now)
+        except sqlite3.OperationalError as error:
+            self._stop_for_disk(error)
+            return
+        self._purse.reserve(reserved)
+        task = asyncio.create_task(self._buy(lane, attempt, call, reserved, now))
+        self._tasks.add(task)
+        task.add_done_callback(self._after)
+
+    def _after(self, task: "asyncio.Task[None]") -> None:
+        self._tasks.discard(task)
+        self._call_ended.set()
+        if not task.cancelled() and (error := task.exception()):
+            self._fail_run(error)
+
+    def _fail_run(self, error: BaseException) -> None:
+        """The error waits until the calls in flight are saved."""
+        self._error = self._error or error
+        self.stop(str(error))
+
+    async def _buy(self, lane: Lane, attempt: Attempt, call: int, reserved: float | None, started: float) -> None:
+        model, cell = lane.model, attempt.cell
+        try:
+            raw = await lane.provider.send(Call(cell.question, cell.repeat, self._batch.name))
+        except CallError as error:
+            self._purse.settle(model, reserved, None if error.billed else 0.0)
+            self._count_failure(lane, attempt, error, started)
+            await self._save(self._store.record_failure, call, error)
+            return
+        if not await self._save(self._store.record_raw, call, raw):
+            self.unsaved += 1
+            return
+        reply = parse(model.provider, raw)
+        self._purse.settle(model, reserved, cost := cost_of(model, reply))
+        await self._save(self._store.record_reply, call, reply, cost)
+        if reply.status is Status.ERROR:
+            self._count_failure(lane, attempt, CallError(Trouble.PASSING, reply.detail or "an unusable reply"), started)
+        else:
+            lane.succeed()
+            self.done += 1
+
+    def _count_failure(self, lane: Lane, attempt: Attempt, error: CallError, started: float) -> None:
+        self.failed += not lane.fail(attempt, error, started, time.monotonic())
+        if error.trouble is Trouble.SETUP:
+            self._fail_run(
+                AskAgainError(
+                    f"The model {lane.model.name} cannot be asked: {str(error).rstrip('.')}. "
+                    "Correct the study or the key and run again. Every answer so far is kept."
+                )
+            )
+
+    async def _save(self, write: Callable[..., None], *values: object) -> bool:
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                write(*values)
+                return True
+            except sqlite3.OperationalError as error:
+                self._stop_for_disk(error)
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.sleep(_SECONDS_BETWEEN_SAVES)
+            self._store.make_room()
+
+    def _stop_for_disk(self, error: sqlite3.Error) -> None:
+        self.stop(reason := f"the store cannot be written ({error}); the disk may be full")
+        if not self._disk_failed:
+            self._disk_failed = True
+            how_long = "until Ctrl-C" if self._patience == float("inf") else f"for {self._patience:g} seconds"
+            self._say(f"Stopped buying: {reason}. Free some space: saving what has arrived is tried {how_long}.")
