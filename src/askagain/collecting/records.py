@@ -73,6 +73,7 @@ class Usage:
     searches: int = 0
     cost: float | None = None  # the provider's own figure
     cached_tokens: int = 0  # the part of the input that was read from a cache
+    partial: bool = False  # a further round may have been billed, so the cost is unknown
 
 
 @dataclass(frozen=True)
