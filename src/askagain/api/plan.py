@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from askagain.api.decompose import decompose
 from askagain.api.decomposition import Decomposition
@@ -25,6 +25,9 @@ from askagain.planning.search import MOST_LEVELS
 from askagain.tables import Source, role_of
 from askagain.tables.files import read_document_or_file
 
+if TYPE_CHECKING:
+    from askagain.collecting.study import GivenStudy
+
 MOST_MONEY = 1e12
 _SMALLEST = 1e-12
 
@@ -45,6 +48,8 @@ def plan(
     universe: Pairs = None,
     price: float | Pairs = None,
     setup: Pairs = None,
+    study: "GivenStudy | None" = None,
+    write_study: str | os.PathLike[str] | None = None,
     seed: int = 0,
     **decompose_options: Any,
 ) -> Plan:
@@ -66,6 +71,8 @@ def plan(
         universe: For a facet sampled from a finite list, the length of that list.
         price: The price of a query, or a price for each model.
         setup: The one-off cost of each level of a facet, as `{"language": 200}`.
+        study: A study file, for the prices, the caps and the budget that no option gives.
+        write_study: Write the first design here, as a copy of the study. The file must not exist.
         seed: For the random draws behind intervals and chances.
         **decompose_options: For a table, any option of `decompose`.
 
@@ -81,6 +88,12 @@ def plan(
     ):
         if both:
             raise AskAgainError(f"{first} and {second} ask for different plans. Give one of them.")
+    if write_study is not None and study is None:
+        raise AskAgainError("--write-study changes a copy of a study. Name that one with --study.")
+    if study is not None:
+        from askagain.api.plan_for_study import StudyLink
+
+        link = StudyLink(study, write_study)
     stored, notes = _components(source, seed, decompose_options)
     pilot = read_pilot(stored, role_of, seed)
 
@@ -108,7 +121,7 @@ def plan(
         raise AskAgainError("Repeats are always a sample. To limit them, use --max repeat=N.")
     if overlap := [name for name in options.fixed if name in options.universes]:
         raise AskAgainError(f"{overlap[0]} is in both --fixed and --universe. Keep one.")
-    return make_plan(pilot, options, notes)
+    return make_plan(pilot, options, notes) if study is None else link.plan(pilot, options, notes)
 
 
 def _components(

@@ -27,6 +27,8 @@ def plan(
         list[str] | None, option("Of a query: 0.01, or by model: small=0.002,large=0.03.", "PRICE")
     ] = None,
     setup: Annotated[list[str] | None, option("One-off cost of a level: language=200,prompt=5.", "COSTS")] = None,
+    study: Annotated[str | None, option("Take prices, caps and the budget from this study.", "STUDY.toml")] = None,
+    write_study: Annotated[str | None, option("Write the first design as a copy of --study.", "NEW.toml")] = None,
     brands: options.Brands = None,
     sentiment: options.Sentiment = None,
     outcome: options.Outcome = None,

@@ -58,7 +58,7 @@ class Study:
                         category=prompt.category,
                         brand=brand,
                         search=search,
-                        country=respondent.country,
+                        country=respondent.country_when(search),
                         repeats=prompt.repeats,
                     )
 

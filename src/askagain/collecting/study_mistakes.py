@@ -14,7 +14,7 @@ _SECRET_NAME = re.compile(
     r"(.*[-_])?(api[-_]?key|authorization|password|secret)|key|token|(api|access|auth|bearer)[-_]?(token|key)", re.I
 )
 _SECRET_VALUE = re.compile(
-    r"(?<![\w/.-])((sk|xai|pplx)-(?=[\w-]*(?-i:[A-Z\d]))[\w-]{20,}|(gsk|hf)_\w{30,}|AIza[\w-]{30,})", re.ASCII
+    r"(?<![\w/-])((sk|xai|pplx)-(?=[\w-]*(?-i:[A-Z\d]))[\w-]{20,}|(gsk|hf)_\w{30,}|AIza[\w-]{30,})", re.ASCII
 )
 _TYPES = {
     "int_type": "must be a whole number, without quotes",
@@ -81,7 +81,8 @@ class Mistakes:
     def refuse_secrets(self, value: object, key: str = "") -> None:
         if isinstance(value, dict):
             for name, inner in value.items():
-                if _SECRET_NAME.fullmatch(name) and isinstance(inner, str) and not key.startswith("brands"):
+                is_for_a_key = _SECRET_NAME.fullmatch(name) and isinstance(inner, str) and not key.startswith("brands")
+                if is_for_a_key or _SECRET_VALUE.search(name):
                     self.add(_inside(key, name), KEY_IN_FILE)
                 self.refuse_secrets(inner, _inside(key, name))
         elif isinstance(value, list):

@@ -24,6 +24,10 @@ class Respondent:
     searches: tuple[bool, ...]
     country: str | None
 
+    def country_when(self, search: bool) -> str | None:
+        """A country steers the search, so a hosted model that is asked both ways has it on one side only."""
+        return self.country if search or len(self.searches) == 1 or self.model.provider == "python" else None
+
 
 def read_models(study: StudyEntry, brands: list[str], folder: Path, mistakes: Mistakes) -> tuple[Respondent, ...]:
     respondents = {}
@@ -38,7 +42,10 @@ def read_models(study: StudyEntry, brands: list[str], folder: Path, mistakes: Mi
         if entry.provider == "simulated":
             read_simulation(entry.options, brands, f"{key}.options", mistakes)
         model = _model(entry, study, key, folder, mistakes)
-        respondents[f"{key}.name"] = Respondent(model, _SEARCHES[search], entry.country or study.country)
+        inherits = "country" not in entry.model_fields_set and (search != "off" or entry.provider == "python")
+        respondents[f"{key}.name"] = Respondent(model, _SEARCHES[search], study.country if inherits else entry.country)
+    if study.country and respondents and not any(respondent.country for respondent in respondents.values()):
+        mistakes.add("country", "steers the search, and no model would use it. Set search = true, or remove it.")
     names = [(key, respondent.model.name) for key, respondent in respondents.items()]
     mistakes.refuse_duplicates(names, "Give each model its own name.")
     return tuple(respondents.values())
@@ -47,7 +54,7 @@ def read_models(study: StudyEntry, brands: list[str], folder: Path, mistakes: Mi
 def read_judge(study: StudyEntry, folder: Path, mistakes: Mistakes) -> Model | None:
     entry = None if study.judge is None else mistakes.checked(JudgeEntry, study.judge, "judge")
     # The study's settings are part of what is measured, and the judge is not.
-    return entry and _model(entry, Limits(), "judge", folder, mistakes)
+    return _model(entry, Limits(), "judge", folder, mistakes) if entry else None
 
 
 def _model(entry: JudgeEntry, shared: Limits, key: str, folder: Path, mistakes: Mistakes) -> Model:
@@ -59,12 +66,8 @@ def _model(entry: JudgeEntry, shared: Limits, key: str, folder: Path, mistakes: 
     price = None if entry.price is None else mistakes.checked(PriceEntry, entry.price, f"{key}.price")
     if entry.price == {}:
         mistakes.add(f"{key}.price", "is empty. For a model that costs nothing, write price = { call = 0 }.")
-    limits: dict[str, Any] = {
-        name: value
-        for source in (shared, entry)
-        for name in Limits.model_fields
-        if (value := getattr(source, name)) is not None
-    }
+    nearest = {name: getattr(entry if name in entry.model_fields_set else shared, name) for name in Limits.model_fields}
+    limits: dict[str, Any] = {name: value for name, value in nearest.items() if value is not None}
     function, named = entry.function, isinstance(entry.function, str)
     model = entry.model or (function if named else getattr(function, "__name__", entry.provider))
     return Model(
@@ -76,7 +79,7 @@ def _model(entry: JudgeEntry, shared: Limits, key: str, folder: Path, mistakes: 
         function=UserFunction(function, folder) if named else function,
         concurrency=entry.concurrency,
         requests_per_minute=entry.requests_per_minute,
-        price=price and Price(**price.model_dump()),
+        price=Price(**price.model_dump()) if price else None,
         options=entry.options,
         **limits,
     )

@@ -63,8 +63,8 @@ def _category_repeats(
     repeats: dict[str | None, int | None] = {}
     for name, table in tables.items():
         category = mistakes.checked(CategoryEntry, table, f"categories.{name}")
-        repeats[name] = category and category.repeats
-        if name not in used and entries and len(entries) == len(study.prompts):
+        repeats[name] = category.repeats if category else None
+        if repeats[name] and name not in used and entries and len(entries) == len(study.prompts):
             way_out = choices(name, used) if used else f'Give a prompt category = "{name}", or remove the table.'
             mistakes.add(f"categories.{name}", f"is the category of no prompt. {way_out}")
     # A category needs no table, so a slip of the pen would quietly get the study's repeats.

@@ -81,7 +81,11 @@ class JudgeEntry(Limits):
 
 
 class ModelEntry(JudgeEntry, Settings):
-    pass
+    @field_validator("temperature", "country", mode="before")
+    @classmethod
+    def _false_is_none(cls, value: object) -> object:
+        """TOML has no null with which to decline the study's setting."""
+        return None if value is False else value
 
 
 class CategoryEntry(Entry):

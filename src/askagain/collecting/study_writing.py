@@ -49,12 +49,8 @@ def resized(study: Study, choice: Choice, folder: Path) -> str:
     document["repeats"] = choice.repeats
     if choice.languages:
         document["languages"] = list(choice.languages)
-    # A planned design is even, and a category's table holds nothing but its repeats.
-    categories = document.get("categories", {})
-    for table in (*document["prompts"], *categories.values()):
-        table.pop("repeats", None)
-    for name in set(categories) - {prompt.category for prompt in study.prompts if prompt.id in choice.prompts}:
-        del categories[name]
+    for table in (*document["prompts"], *document.get("categories", {}).values()):
+        table.pop("repeats", None)  # a planned design is even
     for table in (document, *document["models"]):
         if table.get("search") == "both" and not choice.both_searches:
             table["search"] = False

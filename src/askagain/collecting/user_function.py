@@ -1,5 +1,6 @@
-"""A user's function that a study names. Reading a study runs none of their code: the first call does."""
+"""A user's function that a study names. Reading a study runs none of their code: collecting does."""
 
+import inspect
 import sys
 import threading
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from types import ModuleType
 from typing import Any
 from zlib import crc32
 
-from askagain.collecting.records import CallError, Trouble
+from askagain.errors import AskAgainError
 
 _IMPORTING = threading.RLock()  # the first calls arrive together, on several threads
 
@@ -26,16 +27,20 @@ class UserFunction:
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return self.load()(*args, **keywords)
 
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """The provider passes only the keywords that the function takes."""
+        return inspect.signature(self.load())
+
     def load(self) -> Callable[..., Any]:
-        """The function itself, for a caller that needs its signature or to know whether it is async."""
         where, _, name = self.reference.rpartition(":")
         try:
             with _IMPORTING:
                 function: Callable[..., Any] = attrgetter(name)(_module(where, self.folder))
         except (Exception, SystemExit) as error:
-            raise CallError(Trouble.SETUP, f"Cannot load {self.reference}: {type(error).__name__}: {error}") from None
+            raise AskAgainError(f"Cannot load {self.reference}: {type(error).__name__}: {error}") from None
         if not callable(function):
-            raise CallError(Trouble.SETUP, f"{self.reference} is not a function.")
+            raise AskAgainError(f"{self.reference} is not a function.")
         return function
 
 

@@ -9,6 +9,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Any
 
+from askagain.collecting.providers.simulated_judge import verdicts
 from askagain.collecting.providers.simulated_options import RESIDUAL, read_simulation
 from askagain.collecting.providers.simulated_phrases import phrases
 from askagain.collecting.records import Call, CallError, Model, Question, Reply, Status, Trouble, Usage
@@ -58,13 +59,14 @@ class Simulated:
 
     def _reply(self, call: Call, status: Status) -> dict[str, Any]:
         question, said = call.question, phrases(call.question.language)
-        named = self._named(call)
+        judged = verdicts(question)
+        named = {} if judged else self._named(call)
         cited = [self._page(call, brand) for brand in named] if question.search else []
         lines = [
             f"{rank}. **{brand}**: {(said.negative, said.neutral, said.positive)[tone + 1]}."
             for rank, (brand, tone) in enumerate(named.items(), 1)
         ]
-        text = "\n".join([said.label, "", *(lines or [said.nobody])])
+        text = judged or "\n".join([said.label, "", *(lines or [said.nobody])])
         if len(text) > (most := self._model.max_output_tokens * _CHARACTERS_A_TOKEN) and status is Status.OK:
             status = Status.CUT_OFF
         if status is not Status.OK:
@@ -154,4 +156,4 @@ def parse(raw: bytes) -> Reply:
 
 def _key(call: Call) -> str:
     q = call.question
-    return ascii((q.model.name, q.prompt_id, q.language, q.brand, q.search, q.country, call.repeat, call.batch))
+    return ascii((q.model.name, q.prompt_id, q.text, q.language, q.search, q.country, call.repeat, call.batch))
