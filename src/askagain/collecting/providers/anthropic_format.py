@@ -1,5 +1,7 @@
 """Anthropic's Messages API. A turn that was paused is stored as {"rounds": [message, ...]}."""
 
+from dataclasses import replace
+
 from askagain.collecting.providers.reading import FINISHED, Ending, Json, at, count, items, reply
 from askagain.collecting.providers.writing import given, location
 from askagain.collecting.records import Question, Reply, Status, Usage
@@ -42,7 +44,8 @@ def read(document: Json) -> Reply:
     found = [result.get("url") for search in searches for result in items(search, "content")]
     ending = _ending(rounds[-1]["stop_reason"], document.get("failure"))
     text = "".join(block["text"] for block in texts)
-    return reply(text, ending, cited, found, rounds[-1].get("model"), _usage(rounds))
+    usage = replace(_usage(rounds), partial=bool(document.get("billed")))
+    return reply(text, ending, cited, found, rounds[-1].get("model"), usage)
 
 
 def _ending(reason: str | None, failure: str | None) -> Ending:

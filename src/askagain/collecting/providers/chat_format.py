@@ -49,6 +49,8 @@ def read(document: Json) -> Reply:
 
     annotations = [at(each, "url_citation") or each for each in items(choice, "message", "annotations")]
     listed = items(document, "citations") or [at(result, "url") for result in items(document, "search_results")]
+    if not listed and str(document.get("model")).startswith("perplexity/"):
+        listed = [at(each, "url") for each in annotations]  # OpenRouter passes on Sonar's numbered list this way
     cited = [at(each, "url") for each in annotations if has_span(each)] + marked(text, dict(enumerate(listed, 1)))
     found = [at(each, "url") for each in annotations] + listed
     return reply(text, _ending(document, choice), cited, found, document.get("model"), _usage(document.get("usage")))

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from askagain.collecting.providers.function import function_of
@@ -46,6 +47,13 @@ def check(question: Question) -> None:
         problems = [*_address_problems(model), *_search_problems(question), *_setting_problems(model)]
     if problems:
         raise AskAgainError(f"Model {model.name!r}: {problems[0]}.")
+
+
+def check_all(questions: Iterable[Question]) -> None:
+    """`check` for a whole study. A country is not dropped if the same model is also asked with search."""
+    ways = {(question.model.name, question.country, question.search): question for question in questions}
+    for (name, country, search), question in ways.items():
+        check(replace(question, country=None) if not search and (name, country, True) in ways else question)
 
 
 def _function_problems(question: Question) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The official SDKs, with their retries off and their replies unparsed. Importing this loads none of them."""
 
+import threading
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from askagain.collecting.providers.reading import Json
 from askagain.collecting.providers.services import Service
 from askagain.collecting.records import Model
 
+_IMPORTING = threading.Lock()  # two threads can deadlock in a package whose modules import each other
 _LONGEST_CONNECT = 15.0  # seconds
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version")
 
@@ -36,17 +38,19 @@ class Client:
             follow_redirects=False,  # a redirect would take the key along
             trust_env=not is_loopback(base_url),  # and so would a proxy
         )
-        if service.sdk == "google":
-            self.post = _google(self._http, base_url, key)
-        else:
-            self.post = _openai_or_anthropic(self._http, base_url, key, service, is_own_server(model), model.provider)
+        at_home = model.provider == service.sdk and is_own_server(model)
+        with _IMPORTING:
+            if service.sdk == "google":
+                self.post = _google(self._http, base_url, key)
+            else:
+                self.post = _openai_or_anthropic(self._http, base_url, key, service, at_home)
 
     async def close(self) -> None:
         await self._http.aclose()
 
 
 def _openai_or_anthropic(
-    http: httpx2.AsyncClient, base_url: str, key: str | None, service: Service, own_server: bool, provider: str
+    http: httpx2.AsyncClient, base_url: str, key: str | None, service: Service, at_home: bool
 ) -> Post:
     settings: Json = {"base_url": base_url, "http_client": http, "timeout": http.timeout, "max_retries": 0}
     sdk: Any
@@ -61,7 +65,7 @@ def _openai_or_anthropic(
     # Without a key of its own, the SDK would look for one in the environment.
     client = getattr(sdk, client_class)(api_key=key or "unused", **settings)
     headers = {}
-    if not (own_server and provider == service.sdk):
+    if not at_home:
         # The SDK adds the organisation, project and custom headers of its maker's environment variables.
         headers = {name: sdk.omit for name in client.default_headers if name.lower() not in _PLAIN_HEADERS}
         client = client.with_options(default_headers=headers | {key_header: credential or sdk.omit})

@@ -24,11 +24,9 @@ _ORDINARY_TIERS = (None, "auto", "default", "standard", "standard_only", "global
 
 def cost(model: Model, reply: Reply) -> float | None:
     """The provider's own figure, else the user's price, else the list price."""
-    if model.provider == "simulated" and model.price is None:
-        return 0.0
     if reply.usage.cost is not None:
         return reply.usage.cost
-    return _estimate(model, reply.usage, reply.model)
+    return None if reply.usage.partial else _estimate(model, reply.usage, reply.model)
 
 
 def usual_cost(question: Question) -> float | None:
@@ -36,13 +34,13 @@ def usual_cost(question: Question) -> float | None:
     model = question.model
     searches = min(USUAL_SEARCHES, model.max_searches) if question.search else 0
     tokens_read = _prompt_bytes(question) // 4 + 10 + searches * USUAL_TOKENS_A_SEARCH
-    return _ahead(model, Usage(tokens_read, min(USUAL_OUTPUT_TOKENS, model.max_output_tokens), searches))
+    return _estimate(model, Usage(tokens_read, min(USUAL_OUTPUT_TOKENS, model.max_output_tokens), searches))
 
 
 def most_cost(question: Question) -> float | None:
     """What to reserve for a call in flight, so that a spending cap holds."""
     model, usage = question.model, most_usage(question)
-    bound = _ahead(model, usage)
+    bound = _estimate(model, usage)
     if bound is not None and model.provider in SERVICES and SERVICES[model.provider].states_cost:
         # The provider's figure is what will be counted, even if the user's price is lower.
         return max(bound, _at_list_price(model, usage, model.model) or 0.0)
@@ -73,15 +71,11 @@ def _prompt_bytes(question: Question) -> int:
     return len(question.text.encode(errors="replace")) + len(options)
 
 
-def _ahead(model: Model, usage: Usage) -> float | None:
-    if model.provider == "simulated" and model.price is None:
-        return 0.0
-    return _estimate(model, usage, None)
-
-
-def _estimate(model: Model, usage: Usage, returned_model: str | None) -> float | None:
+def _estimate(model: Model, usage: Usage, returned_model: str | None = None) -> float | None:
     if model.price is not None:
         return _at_own_price(model.price, usage)
+    if model.provider == "simulated":
+        return 0.0
     listed = _at_list_price(model, usage, returned_model) if returned_model else None
     return _at_list_price(model, usage, model.model) if listed is None else listed
 

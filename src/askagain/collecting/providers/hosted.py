@@ -22,6 +22,7 @@ class Hosted:
     def __init__(self, model: Model, service: Service) -> None:
         self._model, self._service = model, service
         self._client: Client | None = None
+        self._connecting = asyncio.Lock()
         self._redactor = Redactor(())
 
     def parameters(self, question: Question) -> Json:
@@ -39,22 +40,26 @@ class Hosted:
     def _request(self, question: Question) -> Json:
         return self.parameters(question) | self._service.prompt(question.text)
 
-    def _connected(self) -> "Client":
-        if self._client is None:
-            from askagain.collecting.providers.clients import Client
+    async def _connected(self) -> "Client":
+        async with self._connecting:
+            # Importing an SDK takes seconds, in which other models' calls must go on.
+            self._client = self._client or await asyncio.to_thread(self._connect)
+            return self._client
 
-            try:
-                key = key_for(self._model)
-            except AskAgainError as error:
-                raise CallError(Trouble.SETUP, str(error)) from None
-            if not (self._model.base_url or self._service.base_url):
-                raise CallError(Trouble.SETUP, f"Model {self._model.name!r} needs a base_url.")
-            self._redactor = Redactor([key])
-            self._client = Client(self._model, self._service, key)
-        return self._client
+    def _connect(self) -> "Client":
+        from askagain.collecting.providers.clients import Client
+
+        try:
+            key = key_for(self._model)
+        except AskAgainError as error:
+            raise CallError(Trouble.SETUP, str(error)) from None
+        if not (self._model.base_url or self._service.base_url):
+            raise CallError(Trouble.SETUP, f"Model {self._model.name!r} needs a base_url.")
+        self._redactor = Redactor([key])
+        return Client(self._model, self._service, key)
 
     async def _post(self, request: Json) -> bytes:
-        client = self._connected()
+        client = self._client or await self._connected()
         try:
             async with asyncio.timeout(self._model.timeout):
                 response = await client.post(request)

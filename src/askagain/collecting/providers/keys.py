@@ -88,6 +88,7 @@ class Redactor:
 
 def function_redactor(model: Model) -> Redactor:
     """A user's function finds its own keys, so whatever is named like one is hidden."""
-    return Redactor(
-        value for name, value in os.environ.items() if _SECRET_NAME.search(name) or name == model.api_key_env
-    )
+    guessed = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+    # A plain word in such a variable is no key, and may well be a brand.
+    named = os.environ.get(model.api_key_env or "")
+    return Redactor([named, *(value for value in guessed if not (value.isalpha() and len(value) < 16))])

@@ -1,6 +1,5 @@
 """What the readers of every reply format share."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -46,7 +45,7 @@ def count(document: Any, *keys: str) -> int | None:
 def amount(value: Any) -> float | None:
     # The limit keeps sums of counts within the store's 64-bit integers.
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number and 0 <= value < 1e15 and math.isfinite(value) else None
+    return float(value) if is_number and 0 <= value < 1e15 else None
 
 
 def own_cost(usage: Any) -> float | None:
