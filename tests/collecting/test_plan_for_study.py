@@ -104,6 +104,14 @@ def test_prompts_nested_in_categories(study, tmp_path):
     assert plan.designs[0].queries == new.calls == 2 * 2 * 3 * 3
 
 
+@pytest.mark.parametrize(("size", "ways"), [(1, {(False, None)}), (2, {(False, None), (True, "PL")})])
+def test_search_as_a_facet(study, tmp_path, size, ways):
+    study.write_text('search = "both"\ncountry = "PL"\n' + STUDY)
+    typed = {**TYPED, "components": [*TYPED["components"], {"term": "brand:search", "variance": 1}]}
+    askagain.plan(typed, study=study, design={"search": size}, write_study=tmp_path / "n.toml")
+    assert {(q.search, q.country) for q in read_study(tmp_path / "n.toml").questions()} == ways
+
+
 def test_inline_tables_and_a_function_seen_from_another_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "ask.py").write_text("def answer(text): return 'found'")

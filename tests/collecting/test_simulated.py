@@ -126,7 +126,8 @@ def test_a_reply_is_the_same_in_another_process():
 
 def test_another_repeat_batch_or_seed_is_a_fresh_draw():
     runs = [({}, "first"), ({}, "second"), ({"seed": 1}, "first")]
-    raws = [raw for options, batch in runs for _, raw in collected(document(options, repeats=3), batch)]
+    brands = [f"Firm{n}" for n in range(40)]  # enough that no two lists agree by chance
+    raws = [raw for options, batch in runs for _, raw in collected(document(options, brands=brands, repeats=3), batch)]
     assert len(set(raws)) == 9
 
 

@@ -51,9 +51,7 @@ def resized(study: Study, choice: Choice, folder: Path) -> str:
         document["languages"] = list(choice.languages)
     for table in (*document["prompts"], *document.get("categories", {}).values()):
         table.pop("repeats", None)  # a planned design is even
-    for table in (document, *document["models"]):
-        if table.get("search") == "both" and not choice.both_searches:
-            table["search"] = False
+    _set_search(document, study, choice)
     for table in (*document["models"], document.get("judge", {})):
         if "function" in table:
             table["function"] = _moved(table["function"], study.path.absolute().parent, folder)
@@ -62,6 +60,23 @@ def resized(study: Study, choice: Choice, folder: Path) -> str:
         models=[n for n, model in enumerate(study.models) if model.name not in choice.models],
         prompts=[n for n, prompt in enumerate(study.prompts) if prompt.id not in choice.prompts],
     )
+
+
+def _set_search(document: Any, study: Study, choice: Choice) -> None:
+    """Of two ways the cheaper stays, and a country goes with the search that it steered."""
+    uses_country = False
+    for table, respondent in zip(document["models"], study.respondents, strict=True):
+        searches = respondent.searches if choice.both_searches else respondent.searches[:1]
+        if not any(map(respondent.country_when, searches)):
+            if respondent.country:
+                table.pop("country", None)
+        elif respondent.model.name in choice.models:
+            uses_country = True
+    if not uses_country:
+        document.pop("country", None)
+    for table in (document, *document["models"]):
+        if table.get("search") == "both" and not choice.both_searches:
+            table["search"] = False
 
 
 def _moved(function: str, old: Path, new: Path) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from hashlib import blake2b
 from math import sqrt
 from statistics import NormalDist
@@ -34,7 +35,7 @@ class Simulated:
         mistakes.raise_any(f"The simulated model {model.name!r}")
         self._options, self._failures, self._shift = simulation.options, simulation.failures, simulation.shift
         variances = self._options.variances
-        self._terms = [(sorted(set(term.split(":"))), sqrt(variance)) for term, variance in variances.items()]
+        self._terms = [(tuple(sorted(set(term.split(":")))), sqrt(variance)) for term, variance in variances.items()]
         self._spread = sqrt(sum(variances.values()))
         self._failed_attempts: Counter[str] = Counter()
 
@@ -112,7 +113,7 @@ class Simulated:
     def _effects(self, outcome: str, brand: str, levels: Mapping[str, object]) -> float:
         levels = {**levels, "brand": brand, RESIDUAL: (levels[RESIDUAL], brand)}
         return sum(
-            deviation * _normal_quantile(self._uniform(outcome, facets, [levels[facet] for facet in facets]))
+            deviation * _normal(self._options.seed, outcome, facets, *[levels[facet] for facet in facets])
             for facets, deviation in self._terms
         )
 
@@ -135,9 +136,7 @@ class Simulated:
         return None
 
     def _uniform(self, *key: object) -> float:
-        """Strictly between 0 and 1. `ascii`, because `repr` varies with Python's Unicode tables."""
-        digest = blake2b(ascii((self._options.seed, key)).encode(), digest_size=6).digest()
-        return (int.from_bytes(digest) + 0.5) / 2**48
+        return _hashed(self._options.seed, *key)
 
 
 def parse(raw: bytes) -> Reply:
@@ -152,6 +151,16 @@ def parse(raw: bytes) -> Reply:
         usage=Usage(**reply["usage"]),
         detail=None if status is Status.OK else f"A simulated failure ({status}).",
     )
+
+
+def _hashed(*key: object) -> float:
+    """Strictly between 0 and 1. `ascii`, because `repr` varies with Python's Unicode tables."""
+    return (int.from_bytes(blake2b(ascii(key).encode(), digest_size=6).digest()) + 0.5) / 2**48
+
+
+@lru_cache(maxsize=2**14)  # most effects are shared by many calls
+def _normal(*key: object) -> float:
+    return _normal_quantile(_hashed(*key))
 
 
 def _key(call: Call) -> str:
