@@ -61,8 +61,8 @@ def add_weights(writer, config):
         weights = gguf.dequantize(stored, gguf.GGMLQuantizationType.BF16).reshape(tensor["shape"])
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             weights = interleaved(weights, config["hidden_size"] // config["num_attention_heads"])
-        precision = np.float16 if weights.ndim == 2 else np.float32  # llama.cpp's norms must be 32-bit
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weights.astype(precision))
+        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), gguf.quantize(weights, kind), raw_dtype=kind)
 
 
 def main(out):

@@ -18,7 +18,7 @@ from askagain.api.options import (
     split_pairs,
     whole_number,
 )
-from askagain.api.raw_answers import Scoring, as_scored, check_outcome
+from askagain.api.raw_answers import Scoring, as_scored, check_outcome, note_pooled_batches
 from askagain.errors import AskAgainError
 from askagain.report.words import listed
 from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
@@ -83,6 +83,7 @@ def decompose(
     if brands is not None or sentiment is not None or is_store(source):
         rows, where, column = as_scored(source, Scoring(brands, sentiment), where, column)
         check_outcome(rows, outcome)
+        note_pooled_batches(rows, facets)
         if outcome is None and (sentiment is not None or (rows.is_asked_by_brand and rows.has_sentiment)):
             outcome = "sentiment"
         # Where each answer is about one brand, its tone is measured on those answers.

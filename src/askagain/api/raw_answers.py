@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
-from askagain.api.options import one_of
+from askagain.api.options import Names, one_of, split_names
 from askagain.errors import AskAgainError
 from askagain.tables import Source, normalise, role_of
 from askagain.tables.answers import open_answers, read_answers
@@ -99,6 +99,17 @@ def as_scored(
 def check_outcome(rows: "Rows", outcome: str | None) -> None:
     if outcome is not None and role_of(outcome) == "sentiment" and not rows.has_sentiment:
         raise AskAgainError("The table has no sentiment. Score it with --sentiment default, or name a model or column.")
+
+
+def note_pooled_batches(rows: "Rows", facets: Names) -> None:
+    kept = rows.answers.kept
+    if not kept.table.batches or "batch" in map(normalise, split_names(facets)):
+        return
+    if (count := len(kept.labels(kept.table.names.index("batch")).levels)) > 1:
+        rows.answers.notes.append(
+            f"The store's {count:,} batches are taken as repeats. Choose one with --where batch=NAME, or, if answers "
+            "may have drifted between them, list batch among the --facets."
+        )
 
 
 def panel_of(source: Source, scoring: Scoring, options: PanelOptions) -> Panel:

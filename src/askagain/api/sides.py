@@ -129,7 +129,7 @@ def _evident_sides(panel: Panel, notes: list[str]) -> Sides:
             return Sides((labels.codes == second).astype(np.intp), names, labels.name)
         if panel.answers.table.batches:
             raise AskAgainError(
-                f"Only the batch {labels.levels[0]} has answers. Add one with `askagain collect STUDY.toml --batch NAME`, "
+                f"Only the batch {labels.levels[0]} has answers. Add one with `askagain collect --batch NAME`, "
                 "or compare within it, as in --between model=a,b."
             )
         found = f" The values of {labels.name} are {listed(map(quoted, labels.levels))}."

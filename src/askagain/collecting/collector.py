@@ -13,10 +13,11 @@ from askagain.collecting.cells import OpenCells, open_cells
 from askagain.collecting.judge import PROMPT_ID
 from askagain.collecting.judge_cells import Docket
 from askagain.collecting.pacing import Gate, Lane, account_of
-from askagain.collecting.providers import check, check_key, open_provider, parse
+from askagain.collecting.providers import check, check_key, open_provider
 from askagain.collecting.records import Model, Provider, Question
+from askagain.collecting.recovery import parse_stored_replies, price_unpriced_calls
 from askagain.collecting.runner import Runner
-from askagain.collecting.spending import Purse, charged, cost_of, require_prices
+from askagain.collecting.spending import Purse, charged, require_prices
 from askagain.collecting.store import Store
 from askagain.collecting.study import Study
 from askagain.collecting.tally import JudgeTally, ModelTally, spent, tally
@@ -31,10 +32,10 @@ class Providers:
         for question in ways_of_asking(study, study.models):
             check(question)
         self.by_name = {model.name: open_provider(model, study.brands) for model in study.models}
-        self.judge = study.judge and open_provider(study.judge, study.brands)
+        self.judge = open_provider(study.judge, study.brands) if study.judge else None
 
     def docket(self, connection: sqlite3.Connection, study: Study) -> Docket | None:
-        return study.judge and self.judge and Docket(connection, study.judge, self.judge, study.brands)
+        return Docket(connection, study.judge, self.judge, study.brands) if study.judge and self.judge else None
 
 
 def ways_of_asking(study: Study, models: Sequence[Model]) -> list[Question]:
@@ -66,24 +67,19 @@ class Collector:
         self._store, self._study, self._providers, self._say = store, study, providers, say
         connection = store.connection
         self.lost = store.give_up_lost_calls()
-        self._parse_stored_replies()
+        parse_stored_replies(store, study)
         found, self._docket = find_batch(connection, batch), providers.docket(connection, study)
         if not found.id:
             check_before_spending(study, study.models, cap)
-        self.batch = enter_batch(connection, found, study, self._docket and self._docket.judge)
+        self.batch = enter_batch(connection, found, study, self._docket.judge if self._docket else None)
+        if cap is not None:
+            price_unpriced_calls(store, study, self.batch)
         self.purse = Purse(cap, charged(connection, self.batch))
         self.runner = Runner(store, self.batch, self.purse, study.concurrency, say, patience)
         self._accounts = defaultdict[object, Gate](Gate)
         self.was_interrupted = False
         self._lanes: list[Lane] = []
         self._judge_lanes: list[Lane] = []
-
-    def _parse_stored_replies(self) -> None:
-        known = [*self._study.models, *filter(None, [self._study.judge])]
-        models = {(model.name, model.provider, model.model): model for model in known}
-        for call, name, provider, requested, raw in self._store.unparsed():
-            reply, model = parse(provider, raw), models.get((name, provider, requested))
-            self._store.record_reply(call, reply, cost_of(model or Model(name, provider, requested), reply))
 
     def run(self, seed: int) -> None:
         study, connection = self._study, self._store.connection

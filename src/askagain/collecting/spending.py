@@ -6,7 +6,7 @@ from math import isfinite
 
 from askagain.collecting.batches import Batch
 from askagain.collecting.providers import costs
-from askagain.collecting.records import Model, Question, Reply
+from askagain.collecting.records import Model, Question, Reply, Status
 from askagain.errors import AskAgainError
 
 _ROUNDING = 1e-9  # so that ten calls at 0.1 fit a cap of 1
@@ -48,7 +48,9 @@ class Purse:
 
 
 def cost_of(model: Model, reply: Reply) -> float | None:
-    """No figure from a server may give money back."""
+    """A broken reply's usage may be incomplete, and no figure from a server may give money back."""
+    if reply.status is Status.ERROR and reply.usage.cost is None:
+        return None
     cost = costs.cost(model, reply)
     return cost if cost is not None and isfinite(cost) and cost >= 0 else None
 

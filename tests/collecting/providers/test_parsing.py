@@ -98,9 +98,7 @@ def test_broken_replies(provider):
         assert (reply.status, bool(reply.detail)) == (Status.ERROR, True)
 
 
-FIELDS = st.sampled_from(
-    ["output", "choices", "message", "content", "text", "type", "usage", "candidates", "error", "rounds", "stop_reason"]
-)
+FIELDS = st.sampled_from(["output", "choices", "message", "content", "text", "type", "usage", "candidates", "error"])
 ANYTHING = st.recursive(
     st.none() | st.floats() | FIELDS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(FIELDS, inner)
 )

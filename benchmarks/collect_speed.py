@@ -1,0 +1,56 @@
+"""The rate, memory and resuming time of `askagain collect`: python benchmarks/collect_speed.py [rate] [memory]."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from collecting.fault_trials import check_complete, start, write_study
+from collecting.faulty_server import Response, Server
+
+PROMPTS, REPEATS, AT_ONCE, LATENCY = 432, 30, 64, 0.5  # 12,960 calls
+ANSWER_BYTES = 2_000
+
+
+def collect(folder, *options):
+    """Seconds by the clock, seconds of processor, and peak megabytes."""
+    began = time.monotonic()
+    process = start(folder, *options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0
+    # Not the ru_maxrss of wait4, which begins at the size of this process.
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
+        peak = int(status[0]) if status else peak
+        time.sleep(0.01)
+    process.returncode = os.waitstatus_to_exitcode(ended[1])
+    assert process.returncode == 0
+    return time.monotonic() - began, ended[2].ru_utime + ended[2].ru_stime, peak / 1024
+
+
+def measure(repeats, latency):
+    calls = PROMPTS * repeats
+    with tempfile.TemporaryDirectory() as name, Server(lambda _: Response(delay=latency), ANSWER_BYTES) as server:
+        write_study(folder := Path(name), server.url, PROMPTS, repeats, AT_ONCE)
+        seconds, processor, peak = collect(folder)
+        print(f"{calls:,} calls at {1000 * latency:.0f} ms: {seconds:.1f} s, peak {peak:.0f} MB", end=", ")
+        print(f"{1000 * processor / calls:.1f} ms of processor a call")
+        if latency:
+            print(f"  {calls * latency / AT_ONCE / seconds:.1%} of the ideal rate, with the command's start")
+        resume, begin = (statistics.median(collect(folder, *how)[0] for _ in range(5)) for how in ([], ["--help"]))
+        print(f"  resuming it takes {resume:.2f} s, and --help {begin:.2f} s", flush=True)
+        assert check_complete(folder, server, PROMPTS, repeats)["requests"] == calls
+        assert max(request.in_flight for request in server.requests) <= AT_ONCE
+
+
+if __name__ == "__main__":
+    chosen = sys.argv[1:] or ["rate", "memory"]
+    if "rate" in chosen:
+        measure(REPEATS, LATENCY)
+    if "memory" in chosen:  # without latency, or the larger run would take 17 minutes
+        measure(REPEATS, 0)
+        measure(10 * REPEATS, 0)
