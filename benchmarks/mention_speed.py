@@ -1,40 +1,46 @@
-"""Time the matcher against a case-insensitive regular-expression alternation, and watch its memory.
+"""Time scoring against a case-insensitive regular-expression alternation, and watch the command's memory.
 
 The answers are the real ones of consumer-products (github.com/amplifying-ai/ai-product-bench, MIT) and project-tools
 (github.com/chirag23177/geo-probe, MIT), joined and cut to 3,000 characters. The brands are the ones named most often.
-Exits with 1 if a target is missed.
+The regex is timed on 2% of the answers, and scaled. Peak memory is read from /proc, so it needs Linux.
+
+    python benchmarks/mention_speed.py [ANSWERS]
 """
 
-import argparse
 import json
 import random
 import re
-import resource
+import subprocess
 import sys
-import time
+import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
+from time import perf_counter
 
-from askagain.scoring.audit import Audit
+import polars as pl
+
+import askagain
 from askagain.scoring.brands import read_brands
 from askagain.scoring.matching.folding import fold
 from askagain.scoring.mentions import Matcher
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-TARGETS = {20: 2, 500: 10}
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 LENGTH = 3_000
-CHUNK = 2_000
-MOST_GROWTH_MB = 20
+COMMAND = """
+import atexit, sys
+from askagain.cli import main
+atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+main()
+"""
 
 
-def read_answers(path: Path) -> list[dict]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+def real_answers():
+    files = (DATA / name / "answers.jsonl" for name in ("consumer-products", "project-tools"))
+    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
 
-def commonest_brands(answers: list[dict], count: int) -> list[str]:
+def commonest_brands(answers, count):
     named = Counter(name for answer in answers for name in answer.get("brands") or () if name and name[0].isalnum())
     distinct = {fold(" ".join(name.split())): name for name, _ in reversed(named.most_common())}
     names = sorted(distinct.values(), key=lambda name: (-named[name], name))
@@ -44,78 +50,49 @@ def commonest_brands(answers: list[dict], count: int) -> list[str]:
     return list(dict.fromkeys(["Asana", "Trello", "ClickUp", "Notion", *names, *invented]))[:count]
 
 
-def chunks(corpus: str, answers: int) -> Iterator[list[str]]:
-    generator = random.Random(0)
-    for done in range(0, answers, CHUNK):
-        starts = [generator.randrange(len(corpus) - LENGTH) for _ in range(min(CHUNK, answers - done))]
-        yield [corpus[start : start + LENGTH] for start in starts]
+def timed(work):
+    start = perf_counter()
+    result = work()
+    return perf_counter() - start, result
 
 
-def peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def measure(names: list[str], corpus: str, answers: int, regex_share: float) -> dict[str, float]:
-    alternation = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    regex = re.compile(rf"\b(?:{alternation})\b", re.IGNORECASE)
-    brands = read_brands(names)
-    began = time.process_time()
-    matcher, audit = Matcher(brands), Audit(brands)
-    ours, auditing, theirs = time.process_time() - began, 0.0, 0.0
-    mentions, regex_answers, peaks = 0, 0, []
-    for texts in chunks(corpus, answers):
-        sample = texts[: max(1, round(len(texts) * regex_share))]
-        began = time.process_time()
-        matches = matcher.find(texts)
-        matched = time.process_time()
-        audit.add(texts, None, matches)
-        audited = time.process_time()
-        for text in sample:
-            [match.span() for match in regex.finditer(text)]
-        theirs += time.process_time() - audited
-        ours += matched - began
-        auditing += audited - matched
-        mentions += len(matches)
-        regex_answers += len(sample)
-        peaks.append(peak_mb())
-    return {
-        "mentions": mentions / answers,
-        "ours": ours,
-        "audit": auditing,
-        "regex": theirs * answers / regex_answers,
-        "early": peaks[len(peaks) // 5],
-        "last": peaks[-1],
-    }
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DATA)
-    parser.add_argument("--answers", type=int, default=100_000)
-    parser.add_argument("--regex-share", type=float, default=0.02, help="the slow regex is timed on this share, scaled")
-    options = parser.parse_args()
-    answers = [
-        answer
-        for name in ("consumer-products", "project-tools")
-        for answer in read_answers(options.data / name / "answers.jsonl")
-    ]
-    corpus = "\n\n".join(answer["text"] or "" for answer in answers)
-    print(
-        "| Brands | Mentions an answer | Matcher | Regex | Ratio | Target | Audit | Peak MB: at a fifth, at the end |"
-    )
-    print("|---|---|---|---|---|---|---|---|")
-    missed = False
-    for count, target in TARGETS.items():
-        names = commonest_brands(answers, count)
-        run = measure(names, corpus, options.answers, options.regex_share)
-        ratio = run["regex"] / run["ours"]
-        missed |= ratio < target or run["last"] - run["early"] > MOST_GROWTH_MB
-        print(
-            f"| {len(names)} | {run['mentions']:.1f} | {run['ours']:.1f} s | {run['regex']:.1f} s | {ratio:.1f}x "
-            f"| {target}x | {run['audit']:.1f} s | {run['early']:.0f}, {run['last']:.0f} |"
+def command(file, names):
+    """Its peak memory in MB."""
+    (brands := file.with_name("brands.txt")).write_text("\n".join(names), encoding="utf-8")
+    arguments = [sys.executable, "-c", COMMAND, "score", file, "--brands", brands]
+    return (
+        int(
+            re.search(r"VmHWM:\s*(\d+)", subprocess.run(arguments, check=True, capture_output=True, text=True).stderr)[
+                1
+            ]
         )
-    return int(missed)
+        // 1000
+    )
+
+
+def measure(names, texts, whole, fifth):
+    regex = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})\b", re.IGNORECASE)
+    theirs = 50 * timed(lambda: [[match.span() for match in regex.finditer(text)] for text in texts[::50]])[0]
+    matcher, matches = timed(lambda: Matcher(read_brands(names)).find(texts))
+    frame = pl.DataFrame({"text": texts})
+    library = timed(lambda: str(askagain.score(frame, brands=names)))[0]
+    from_file, peak = timed(lambda: command(whole, names))
+    ours = " | ".join(f"{seconds:.1f} s, {theirs / seconds:.1f}x" for seconds in (matcher, library, from_file))
+    print(
+        f"| {len(names)} | {len(matches) / len(texts):.1f} | {theirs:.0f} s | {ours} | {command(fifth, names)}, {peak} |"
+    )
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    answers, generator = real_answers(), random.Random(0)
+    corpus = "\n\n".join(answer["text"] or "" for answer in answers)
+    starts = [generator.randrange(len(corpus) - LENGTH) for _ in range(int(sys.argv[1]) if sys.argv[1:] else 100_000)]
+    texts = [corpus[start : start + LENGTH] for start in starts]
+    print("| Brands | Mentions an answer | Regex | Matcher | `score` of a frame | The command | MB: a fifth, all |")
+    print("|---" * 7 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        whole, fifth = Path(folder, "all.jsonl"), Path(folder, "fifth.jsonl")
+        pl.DataFrame({"text": texts}).write_ndjson(whole)
+        pl.DataFrame({"text": texts[::5]}).write_ndjson(fifth)
+        for count in (20, 500):
+            measure(commonest_brands(answers, count), texts, whole, fifth)

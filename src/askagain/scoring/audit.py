@@ -18,7 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 _MOST_KEYS = 50_000
 _LONGEST_LABEL = 40
 # Untracked names are sought in the first this many answers, then in every second of as many again, every fourth...
-_SAMPLE_STEP = 500
+_SAMPLE_STEP = 200
 _SAMPLED_CHARACTERS = 10_000
 _MOST_NEAR_MISSES_A_BRAND = 20
 _MOST_UNTRACKED = 25

@@ -1,6 +1,7 @@
 """Everything that is read from a table of answers, in one pass over its texts."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -51,8 +52,10 @@ def score_answers(
         is_own(links_in([]), domains)  # a mistake in one should not wait for the scoring
     column = answers.kept.columns.best("language")
     languages = None if column is None else answers.labels(column)
+    helper = ThreadPoolExecutor(1)  # links are found in polars, which lets the matcher run meanwhile
     matches, mentions, links, done, total = [], [], [], 0, int(answers.succeeded.sum())
-    for chosen, texts in answers.texts():
+    for chosen, series in answers.texts():
+        linked, texts = helper.submit(links_in, series), series.to_list()
         spoken = None if languages is None else [languages[at] for at in chosen.tolist()]
         found = matcher.find(texts, spoken)
         if audited:
@@ -72,9 +75,10 @@ def score_answers(
             )
             tones = _frame(answer=chosen[text], brand=brand).with_columns(sentiment=values)
             mentions[-1] = mentions[-1].join(tones, PAIR, "left", maintain_order="left")
-        links.append(_links(links_in(texts), chosen))
+        links.append(_links(linked.result(), chosen))
         done += len(texts)
         progress.report("Scoring answers", done, total)
+    helper.shutdown()
     named = pl.concat(mentions)
     if isinstance(sentiment, int):
         named = _with_own_sentiment(named, answers, brands, sentiment)

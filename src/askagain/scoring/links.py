@@ -38,7 +38,7 @@ _PIECE = "|".join((*_NOT_CITED, _DEFINITION, _LINK, _IMAGE_BY_REFERENCE, _AUTOLI
 _piece, _url = pl.col("piece"), pl.col("url")
 
 
-def links_in(texts: Sequence[str]) -> Citations:
+def links_in(texts: Sequence[str] | pl.Series) -> Citations:
     """The pages that each text links to, once a text, in the order written. A position is the index of a text."""
     starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
     written = pl.concat(_written_urls(texts[start : start + _TEXTS_AT_ONCE], start) for start in starts)
@@ -72,7 +72,7 @@ def _site_pattern(typed: str) -> str:
     return pl.escape_regex(host) + r"(?::\d+)?" + pl.escape_regex(slash + path)
 
 
-def _written_urls(texts: Sequence[str], start: int) -> pl.DataFrame:
+def _written_urls(texts: Sequence[str] | pl.Series, start: int) -> pl.DataFrame:
     pieces = (
         pl.DataFrame({"position": np.arange(start, start + len(texts)), "piece": text_series(texts)})
         .filter(_piece.str.contains(r"://|www\.|\]\("))

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 
 import numpy as np
 import polars as pl
 
 from askagain.errors import AskAgainError, choices
 from askagain.tables.answer_keys import answer_of_rows
+from askagain.tables.citations import text_series
 from askagain.tables.codes import Indices, Mask
 from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
@@ -25,7 +25,7 @@ from askagain.tables.table import Table, cell_text
 
 OK, EMPTY = "ok", "empty"
 SHORTEST_COPY = 200  # characters; a model may well give a shorter answer twice
-_TEXTS_AT_ONCE = 1_000
+_TEXTS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Answers:
     def succeeded(self) -> Mask:
         return (self.status == OK).to_numpy()
 
-    def texts(self) -> Iterator[tuple[Indices, list[str]]]:
+    def texts(self) -> Iterator[tuple[Indices, pl.Series]]:
         """The answers that succeeded, some at a time."""
         answers = np.flatnonzero(self.succeeded)
         for start in range(0, len(answers), _TEXTS_AT_ONCE):
@@ -122,19 +122,18 @@ def read_answers(table: Table, where: WhereOption, column: ColumnOption) -> Answ
     )
 
 
-def _texts(table: Table, column: int, rows: Indices) -> list[str]:
+def _texts(table: Table, column: int, rows: Indices) -> pl.Series:
     stored = table.values(column, rows)
-    if isinstance(stored, pl.Series):
-        return list(map(cell_text, stored.to_list()))
-    # JSON can hold half an emoji.
-    return [text if text.isascii() else text.encode(errors="replace").decode() for text in map(cell_text, stored)]
+    if isinstance(stored, pl.Series) and stored.dtype == pl.String:
+        return stored.fill_null("")
+    return text_series(list(map(cell_text, stored.to_list() if isinstance(stored, pl.Series) else stored)))
 
 
 def _fingerprints(table: Table, column: int, rows: Indices) -> tuple[np.typing.NDArray[np.uint64], Indices]:
     """A hash of each text, and its length, which is 0 where no answer came."""
-    hashes, lengths = bytearray(), []
+    hashes, lengths = [], []
     for start in range(0, len(rows), _TEXTS_AT_ONCE):
-        for text in map(str.strip, _texts(table, column, rows[start : start + _TEXTS_AT_ONCE])):
-            hashes += sha256(text.encode()).digest()[:8]
-            lengths.append(0 if len(text) < 5 and text.lower() in MISSING else len(text))
-    return np.frombuffer(hashes, ">u8").astype(np.uint64), np.array(lengths, np.intp)
+        texts = _texts(table, column, rows[start : start + _TEXTS_AT_ONCE]).str.strip_chars()
+        hashes.append(texts.hash().to_numpy())
+        lengths.append((texts.str.len_chars() * ~texts.str.head(5).str.to_lowercase().is_in(MISSING)).to_numpy())
+    return np.concatenate(hashes), np.concatenate(lengths).astype(np.intp)

@@ -165,7 +165,7 @@ def _between(mark: str) -> pl.Expr:
     return _ITEM.str.split(mark).list.gather_every(2, offset=1)
 
 
-def text_series(texts: Sequence[str | None]) -> pl.Series:
+def text_series(texts: Sequence[str | None] | pl.Series) -> pl.Series:
     try:
         return pl.Series(texts, dtype=pl.String)
     except UnicodeEncodeError:  # JSON can hold half an emoji

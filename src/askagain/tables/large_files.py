@@ -92,15 +92,19 @@ class _Spilled(ListTable):
         name, self.separator, _ = kinds.pop()
         self._text = self.headers.index(name)
 
-    def values(self, column: int, rows: Indices) -> list[Any]:
-        return list(map(self._text_of, rows.tolist())) if column == self._text else super().values(column, rows)
+    def values(self, column: int, rows: Indices) -> pl.Series | list[Any]:
+        if column != self._text:
+            return super().values(column, rows)
+        return pl.Series(list(map(self._text_of, rows.tolist())), dtype=pl.Binary).cast(pl.String)
 
-    def _text_of(self, row: int) -> str:
+    def _text_of(self, row: int) -> bytes:
         self._file.seek(self._ends[row])
-        return self._file.read(self._ends[row + 1] - self._ends[row]).decode()
+        return self._file.read(self._ends[row + 1] - self._ends[row])
 
     def stored_numbers(self, column: int) -> np.typing.NDArray[np.float64] | None:
         return None if column == self._text else super().stored_numbers(column)
 
     def _read_cells(self, column: int) -> Cells:
-        return cells_of(map(self._text_of, range(self.height))) if column == self._text else super()._read_cells(column)
+        if column != self._text:
+            return super()._read_cells(column)
+        return cells_of(self._text_of(row).decode() for row in range(self.height))

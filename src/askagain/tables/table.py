@@ -172,7 +172,7 @@ class ListTable(Table):
         except OverflowError:  # read as text, where the message names the row
             return None
 
-    def values(self, column: int, rows: Indices) -> list[Any]:
+    def values(self, column: int, rows: Indices) -> pl.Series | list[Any]:
         return list(map(self._columns[column].__getitem__, rows.tolist()))
 
     def _read_cells(self, column: int) -> Cells:

@@ -2,6 +2,8 @@
 """Names in addresses and citations, which say where a claim came from and recommend nothing."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,13 +44,18 @@ _BARE_ADDRESS = re.compile(
 _LONGEST_HOST = 80
 
 
-def not_prose(text: str) -> list[tuple[int, int]]:
-    """The spans of addresses, citations and reference lists. They may overlap."""
-    return [match.span() for pattern in _NOT_PROSE for match in pattern.finditer(text)]
+def not_prose(text: str, starts: Sequence[int] = (0,)) -> list[tuple[int, int]]:
+    """The spans of addresses, citations and reference lists, in answers that begin at `starts`. They may overlap."""
+    *of_links, of_lists = _NOT_PROSE
+    spans = [match.span() for match in of_lists.finditer(text)]
+    for start, end in pairwise([*starts, len(text)]):
+        if text.find("]", start, end) >= 0 or text.find("://", start, end) >= 0:  # much quicker than the patterns
+            spans += [match.span() for pattern in of_links for match in pattern.finditer(text, start, end)]
+    return spans
 
 
 def reject_links(page: Page, found: Candidates) -> None:
-    found.reject(inside(found.start, not_prose(page.text)), Reason.LINK)
+    found.reject(inside(found.start, not_prose(page.text, page.starts.tolist())), Reason.LINK)
     joined_left = page.holds(found.start - 1, "./@-_=+") & page.in_word[found.start - 2]
     capital = (page.points[found.start] >= ord("A")) & (page.points[found.start] <= ord("Z"))
     joined_right = page.holds(found.end, "./@") | (page.holds(found.end, "-_") & ~capital)
