@@ -45,8 +45,8 @@ def false_alarms():
     header("No real change", "`compare`", "Paper's threshold", "Wilson intervals", "Sign-flip")
 
     def case(name, rates, trials):
-        successes = generator.binomial(trials, np.array([rates, rates]))
-        row(name, ours(successes, trials), *baselines(successes, trials))
+        rounds = (generator.binomial(trials, np.array([rates, rates])) for _ in range(5))
+        row(name, *np.hstack([[ours(successes, trials), *baselines(successes, trials)] for successes in rounds]))
 
     usual = np.sort(panels.prompt_rates(generator, STUDIES, 50, 0.4, 0.65), axis=1)
     case("50 prompts x 5 runs", usual, 5)
@@ -73,9 +73,10 @@ def power(name, cases, runs):
 
 
 def simulated_rises():
-    for shift in (0.025, 0.05, 0.075, 0.1):
+    for shift in (0.05, 0.075, 0.1):
         rates = panels.prompt_rates(generator, STUDIES, 50, 0.4, 0.65)
         yield f"{100 * shift:+g} points", panels.shifted(rates, np.array([[0], [shift]]))
+    yield "-10 points, mentions lost at random", np.array([rates, rates * (1 - 0.1 / 0.4)])
 
 
 def real_falls():
@@ -106,7 +107,7 @@ def coverage():
 
 if __name__ == "__main__":
     false_alarms()
-    for runs in (2, 6, 10):
+    for runs in (4, 8):
         power(f"50 prompts x {runs} runs", simulated_rises(), runs)
     if PROJECT_TOOLS.exists():
         power("A fall in project-tools", real_falls(), 4)

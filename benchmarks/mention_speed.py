@@ -78,9 +78,8 @@ def measure(names, texts, whole, fifth):
     library = timed(lambda: str(askagain.score(frame, brands=names)))[0]
     from_file, peak = timed(lambda: command(whole, names))
     ours = " | ".join(f"{seconds:.1f} s, {theirs / seconds:.1f}x" for seconds in (matcher, library, from_file))
-    print(
-        f"| {len(names)} | {len(matches) / len(texts):.1f} | {theirs:.0f} s | {ours} | {command(fifth, names)}, {peak} |"
-    )
+    memory = f"{command(fifth, names)}, {peak}"
+    print(f"| {len(names)} | {len(matches) / len(texts):.1f} | {theirs:.0f} s | {ours} | {memory} |")
 
 
 if __name__ == "__main__":

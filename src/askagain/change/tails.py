@@ -52,7 +52,7 @@ def _exact_tails(contrast: Contrast, series: Ints) -> Floats:
     row = position[layout.pair_series]
     varied = (row >= 0) & (contrast.weight > 0) & (pooled.x > 0) & (pooled.x < pooled.n)
     n, named, drawn, observed = (values[varied].astype(np.intp) for values in (pooled.n, pooled.x, after.n, after.x))
-    row = 2 * row[varied] + (4 * np.minimum(named, n - named) < n)
+    row = 2 * row[varied] + (4 * np.minimum(named, n - named) <= n)
     table, member = joined(joined(joined(n, np.zeros_like(n))[0], named)[0], drawn)
     centre = drawn * named // n
     log_transforms = _hypergeometric_transforms(n[member], named[member], drawn[member], centre[member])

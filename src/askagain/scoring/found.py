@@ -15,6 +15,7 @@ from askagain.scoring.links import is_own, links_in
 from askagain.scoring.mentions import Matcher, first_mentions
 from askagain.scoring.prompts import prompted_pairs
 from askagain.scoring.sentiment import Scale, Scope, Scorer, brand_sentiment
+from askagain.scoring.sentiment_cache import SentimentCache
 from askagain.tables.answers import Answers
 from askagain.tables.citations import Citations, coded, read_citations
 from askagain.tables.codes import Indices
@@ -52,6 +53,7 @@ def score_answers(
         is_own(links_in([]), domains)  # a mistake in one should not wait for the scoring
     column = answers.kept.columns.best("language")
     languages = None if column is None else answers.labels(column)
+    cache = SentimentCache()
     helper = ThreadPoolExecutor(1)  # links are found in polars, which lets the matcher run meanwhile
     matches, mentions, links, done, total = [], [], [], 0, int(answers.succeeded.sum())
     for chosen, series in answers.texts():
@@ -71,6 +73,7 @@ def score_answers(
                 scorer=sentiment.scorer,
                 scope=sentiment.scope,
                 scale=sentiment.scale,
+                cache=cache,
                 progress=partial(_report, done, len(texts), total),
             )
             tones = _frame(answer=chosen[text], brand=brand).with_columns(sentiment=values)
@@ -79,6 +82,7 @@ def score_answers(
         done += len(texts)
         progress.report("Scoring answers", done, total)
     helper.shutdown()
+    answers.notes.extend(filter(None, [cache.problem]))
     named = pl.concat(mentions)
     if isinstance(sentiment, int):
         named = _with_own_sentiment(named, answers, brands, sentiment)
