@@ -256,3 +256,59 @@ def test_real_answers_without_brands(shared_data):
     assert result.citations.height >= 4_159 - 8  # the credited number, less the links to a search page
     assert not result.citations["url"].str.contains("chatgpt.com").any()
     assert "Amazon" in [each.name for each in result.audit.untracked]
+
+
+def test_a_scored_table_is_not_scored_by_its_ids():
+    scored = askagain.score(pl.DataFrame({"text": ["Acme", "Globex"]}), brands=BRANDS).table
+    for table in (scored, scored.select("answer")):
+        with pytest.raises(AskAgainError, match="without --brands"):
+            askagain.score(table, brands=BRANDS)
+
+
+def test_failures_without_a_status():
+    texts = ["Try Glo", "Error: 429 Too Many Requests", "[ERROR]", "I'm sorry, but I can't help with that."]
+    texts += ["Error rates are lowest at Globex.", "Sorry, I can't help with Acme refunds, but Globex can."]
+    table = pl.DataFrame({"text": texts, "finish_reason": ["length"] + ["stop"] * 5})
+    assert askagain.score(table, brands=BRANDS).failed == {"cut off or blocked": 1, "error": 2, "refused": 1}
+    assert askagain.score(table, brands=BRANDS, column="status=").failed == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "brand", "mentioned"),
+    [
+        ("Try H&amp;M.", "H&M", 1),
+        ("Best:\\nAcme", "Acme", 1),
+        ([{"type": "text", "text": "Try:\nAcme"}], "Acme", 1),
+        ("¡Claro! Aquí tienes las opciones.", "Claro", 0),
+        ("Claro ofrece la mejor cobertura.", "Claro", 1),
+        ("**Plusy:** niska cena", "Plus", 0),
+        ("### Next Steps", "Next", 0),
+        ("Pobierz aplikację z Google Play.", "Play", 0),
+    ],
+)
+def test_escapes_and_stock_phrases(text, brand, mentioned):
+    assert askagain.score(pl.DataFrame({"text": [text]}), brands=brand).table["mentioned"][0] == mentioned
+
+
+def test_a_bare_item_takes_its_lists_tone():
+    table = pl.DataFrame({"text": ["These are good:\n- Acme\n\nAvoid these:\n- Globex"]})
+    assert askagain.score(table, brands=BRANDS, sentiment=WordScorer()).table["sentiment"].round(6).to_list() == [
+        0.6,
+        -0.5,
+    ]
+
+
+def test_an_unreadable_sentiment_does_not_stop_the_mentions():
+    result = askagain.score(pl.DataFrame({"text": ["Acme"], "sentiment": ["positiv"]}), brands="Acme")
+    assert (result.table["mentioned"][0], "'positiv'" in result.notes[0]) == (1, True)
+
+
+def test_an_evaluations_grade_is_no_visibility():
+    table = pl.DataFrame({"batch": [1, 1, 2, 2], "text": "Hello", "score": [0, 1, 1, 1]})
+    assert [change.metric for change in askagain.compare(table).changes] == ["score"]
+
+
+def test_decompose_leaves_out_the_prompts_that_name_a_scored_brand(panel):
+    table = panel.with_columns(prompt=pl.col("prompt_id").replace("p01", "Is sim brand 02 any good?"))
+    assert askagain.decompose(table, intervals="none").left_out == {"prompted": 80}
+    assert askagain.decompose(table, intervals="none", column="prompt_names_brand=").left_out == {}

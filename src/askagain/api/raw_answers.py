@@ -11,6 +11,7 @@ from askagain.tables import Source, normalise, role_of
 from askagain.tables.answers import open_answers, read_answers
 from askagain.tables.columns import ColumnOption, Columns, split_pairs
 from askagain.tables.filters import WhereOption
+from askagain.tables.metrics import read_tones
 from askagain.tables.panel import Panel, PanelOptions, read_panel
 from askagain.tables.roles import OUTCOME_ROLES, PANEL_ROLES
 from askagain.tables.selection import is_blank
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from askagain.scoring.rows import Rows
     from askagain.scoring.sentiment import GivenSentiment, Scale, Scope
 
+_ADD_BRANDS = 'The answers are not searched for brands. For visibility and rank, add --brands "Acme,Globex".'
 _OF_BRANDS = ("brand", "mentioned", "rank", "sentiment", "prompted")
 
 
@@ -45,6 +47,15 @@ def score_rows(source: Source, scoring: Scoring, where: WhereOption, column: Col
     answers = read_answers(open_answers(source, column), where, column)
     columns, table = answers.kept.columns, answers.kept.table
     sentiment = _sentiment(scoring, table, columns) if brands else None
+    if isinstance(sentiment, int):
+        try:
+            read_tones(table, sentiment, answers.kept.rows[answers.succeeded[answers.answer]])
+        except AskAgainError as error:
+            problem = str(error).partition(" Correct or")[0]
+            if scoring.sentiment is not None:
+                raise AskAgainError(f"{problem} Give numbers, or positive, neutral and negative.") from None
+            answers.notes.append(f"The sentiment is not used. {problem}")
+            sentiment = None
     scored = [at for at in columns.having("mentioned", "rank") if not is_blank(table, at)]
     if brands and scored:
         answers.notes.append(f"The brands are scored from the text; the table's {columns.listed(scored)} is not used.")
@@ -100,11 +111,14 @@ def panel_of(source: Source, scoring: Scoring, options: PanelOptions) -> Panel:
         columns = Columns(source, options.column, PANEL_ROLES)
         is_scored = options.outcome or columns.having("brand", "successes", "visibility", *OUTCOME_ROLES)
         if is_scored or not columns.having("text"):
-            return read_panel(source, options)
+            panel = read_panel(source, options)
+            if columns.having("text") and panel.metrics.successes is None:
+                return replace(panel, notes=(*panel.notes, _ADD_BRANDS))
+            return panel
     rows, where, column = as_scored(source, scoring, options.where, options.column)
     check_outcome(rows, options.outcome)
     if not rows.brands:
         if rows.found.citations.is_empty():
             raise AskAgainError('The table has raw answers, and they cite nothing. Add --brands "Acme,Globex".')
-        rows.answers.notes.append('Only citations are measured. For visibility and rank, add --brands "Acme,Globex".')
+        rows.answers.notes.append(_ADD_BRANDS)
     return read_panel(rows.view(), replace(options, where=where, column=column))

@@ -140,7 +140,7 @@ def thresholds_from(source: Source, scoring: Scoring, options: PanelOptions, by:
     if stack.citations is None and (stack.metrics.successes is None or np.isnan(stack.metrics.successes).all()):
         raise AskAgainError(
             "Thresholds are for visibility and citation share, and the table has no usable mentions or citations. "
-            "For rank, sentiment or another number, `askagain plan` gives margins of error."
+            "Score raw answers with --brands. For rank or sentiment, `askagain plan` gives margins of error."
         )
     observed = observe(stack, stack.side, stack.facets, [stack.labels(name, "--by") for name in names])
     if np.bincount(observed.seen.cell, answers_behind(observed.seen)).max() <= 1:

@@ -105,6 +105,8 @@ def _refuse_shared_names(brands: tuple[Brand, ...]) -> None:
 def _phrase(value: object, what: str) -> str:
     if not isinstance(value, str):
         raise AskAgainError(f"{what} must be text, not {value!r}. Put it in quotes.")
+    if value != value.encode(errors="replace").decode():
+        raise AskAgainError(f"{what} is not valid text: {value!a}. Use a UTF-8 terminal, or put the brands in a file.")
     if not any(character.isalpha() or character.isdecimal() for character in fold(value)):
         raise AskAgainError(f"{what} is empty or has no letter or digit: {value!r}. Spell it out or remove it.")
     return unicodedata.normalize("NFC", " ".join(value.split()))

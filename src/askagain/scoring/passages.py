@@ -12,6 +12,7 @@ from askagain.scoring.outline import CELL_BREAK, Block, outline, tidy
 from askagain.scoring.sentences import sentence_starts
 
 _ITEMS = ("numbered", "bullet")
+_LONGEST_LIST, _LONGEST_LEAD_IN = 50, 300  # items; characters
 _LETTER = regex.compile(r"\p{L}")
 _ONE_WORD_LABEL = regex.compile(r"\W*+\w++ ?[:\uff1a]")
 # What sets a name off from a label or a tagline, as in "Best overall: Acme (free)".
@@ -38,6 +39,8 @@ def brand_passages(text: str, matches: Iterable[tuple[int, int, int]]) -> dict[i
         for name in names:
             if column := answer.column(index, name):
                 columns[name.brand].append(column)
+            elif listed := answer.with_lead_in(index, name):
+                columns[name.brand].append(listed)
             else:
                 spans[name.brand].append(answer.span(index, name))
     passages = {}
@@ -88,6 +91,18 @@ class _Answer:
                     break
                 end = following[1]
         return start, end
+
+    def with_lead_in(self, index: int, name: Name) -> str:
+        """An item that is only the name has no tone, but the line above its list has. Empty for any other."""
+        block, (start, end) = self.blocks[index], self.span(index, name)
+        if block.kind not in _ITEMS or not self._opens(start, name) or _LETTER.search(self.plain, name.end, end):
+            return ""
+        for above in reversed(self.blocks[max(index - _LONGEST_LIST, 0) : index]):
+            if above.kind not in _ITEMS or above.depth < block.depth:
+                lead_in = self.plain[above.start : above.end].strip()[-_LONGEST_LEAD_IN:]
+                introduces = above.kind == "heading" or above.all_bold or lead_in.endswith((":", "\uff1a"))
+                return f"{lead_in} {self.plain[name.start : name.end]}" if introduces else ""
+        return ""
 
     def column(self, index: int, name: Name) -> str:
         """The cells under a name that heads a table's column, each with its row's label. Empty if it heads none."""

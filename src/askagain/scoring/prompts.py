@@ -30,7 +30,12 @@ def prompted_pairs(answers: Answers, matcher: Matcher, own_brand: Indices | None
         asked |= np.array([PLACEHOLDER in level for level in labels.levels])[labels.codes]
     if own_brand is not None and answers.brand is not None and answers.one_brand_each:
         # Without the prompts' texts, answers that are each about one of several brands must have been asked about it.
-        asked |= not has_text and len(answers.brand.levels) > 1
+        if not has_text and len(answers.brand.levels) > 1:
+            asked[:] = True
+            answers.notes.append(
+                f"Each answer has one {answers.brand.name}, which is taken as the brand that its prompt named, and so "
+                "stays out of that brand's visibility. If it is not, pass --column brand="
+            )
         asked &= own_brand >= 0
         has_text |= bool(asked.any())
         parts.append(pl.DataFrame({"answer": answers.answer[asked], "brand": own_brand[asked]}).cast(pl.Int32))

@@ -1,6 +1,7 @@
 """A table of raw answers: which rows are answers, which of them failed, and their texts."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels
 from askagain.tables.large_files import read_in_pieces
-from askagain.tables.missing import error_rows, failed_rows
+from askagain.tables.missing import failed_rows, other_failures
 from askagain.tables.numbers import MISSING
 from askagain.tables.roles import PANEL_ROLES, normalise
 from askagain.tables.selection import is_blank
@@ -26,6 +27,14 @@ from askagain.tables.table import Table, cell_text
 OK, EMPTY = "ok", "empty"
 SHORTEST_COPY = 200  # characters; a model may well give a shorter answer twice
 _TEXTS_AT_ONCE = 2_000
+_ID = re.compile(r"\S*\d\S*|[a-f]{4,}|\w?")
+# What a script stores in place of an answer. "I know nothing about Acme" is an answer.
+_ERROR_TEXT = r"(?i)^(?:\[(?:error|failed|timeout)[^\]]*\]|(?:\w*error|exception)(?: code)? ?:|error \d{3}\b|error$)"
+_REFUSAL_TEXT = (
+    r"(?i)^(?:(?:i.m |i am )?sorry,? (?:but )?)?i(?: can.?t| cannot|.m unable to| am unable to) "
+    r"(?:help|assist|comply)(?: you)?(?: with)?(?: (?:that|this)(?: request)?)?\.?$"
+)
+_LONGEST_ERROR = 500
 
 
 @dataclass(frozen=True)
@@ -52,7 +61,12 @@ class Answers:
         answers = np.flatnonzero(self.succeeded)
         for start in range(0, len(answers), _TEXTS_AT_ONCE):
             chosen = answers[start : start + _TEXTS_AT_ONCE]
-            yield chosen, _texts(self.kept.table, self.text, self.rows[chosen])
+            texts = _texts(self.kept.table, self.text, self.rows[chosen])
+            # An escaped line break would join its "n" to the next word. Two characters stay two, for the spans.
+            escaped = texts.str.contains("\\n", literal=True) & ~texts.str.contains("\n", literal=True)
+            if escaped.any():
+                texts = texts.str.replace_all("\\n", " \n", literal=True).zip_with(escaped, texts)
+            yield chosen, texts
 
     def labels(self, column: int) -> list[str]:
         cells = self.kept.table.cells(column)
@@ -68,13 +82,15 @@ def open_answers(source: Source, column: ColumnOption) -> Table:
 def answer_columns(table: Table, column: ColumnOption) -> tuple[Columns, int]:
     """The roles, and the column of the texts."""
     columns = Columns(table, column, PANEL_ROLES)
-    if not columns.having("text"):  # answers too short to be told from ids
-        for at in columns.having("answer"):
-            columns.roles[at] = "text" if normalise(table.headers[at]) == "answer" else "answer"
+    if not columns.having("text", "mentioned", "fingerprint"):
+        for at in columns.having("answer"):  # answers of a word or two pass for ids
+            if normalise(table.headers[at]) == "answer" and not all(map(_ID.fullmatch, table.cells(at).texts)):
+                columns.roles[at] = "text"
     if (text := columns.best("text")) is None:
         raise AskAgainError(
-            "The table has no column of answers to score, such as `text`. Name yours with --column text=NAME, or leave "
-            f"out --brands if the table is scored already. {choices('', table.names, 30)}"
+            "".join(f"{note} " for note in table.notes[:1])
+            + "The table has no column of answers to score, such as `text`. Name yours with --column text=NAME. If it "
+            f"is scored already, give it to the other commands without --brands. {choices('', table.names, 30)}"
         )
     return columns, text
 
@@ -87,7 +103,7 @@ def read_answers(table: Table, where: WhereOption, column: ColumnOption) -> Answ
         at = columns.best(role)
         return None if at is None or is_blank(table, at) else at
 
-    hashes, lengths = _fingerprints(table, text, kept.rows)
+    hashes, lengths, verdicts = _first_look(table, text, kept.rows)
     identifier, brand = filled("answer"), filled("brand")
     answer, one_brand_each = answer_of_rows(
         kept, identifier, brand, np.unique(hashes, return_inverse=True)[1], lengths > 0, notes
@@ -96,8 +112,11 @@ def read_answers(table: Table, where: WhereOption, column: ColumnOption) -> Answ
     chosen = order[np.flatnonzero(np.diff(answer[order], prepend=-1))]
     rows = kept.rows[chosen]
 
-    status = pl.Series(np.where(lengths[chosen] > 0, OK, EMPTY))
-    status = status.scatter(np.flatnonzero(error_rows(table, columns)[rows]), "error")
+    status = verdicts.gather(chosen)
+    if columns.is_assigned("status") and not columns.having("status"):
+        status = status.replace(["error", "refused"], OK)
+    for word, marked in other_failures(table, columns):
+        status = status.scatter(np.flatnonzero(marked[rows]), word)
     if (at := filled("status")) is not None and (failed := failed_rows(table, at)) is not None:
         written = pl.Series([label.strip() or "unknown" for label in table.cells(at).texts])
         status = written.gather(table.cells(at).codes[rows]).zip_with(pl.Series(failed[rows]), status)
@@ -116,6 +135,8 @@ def read_answers(table: Table, where: WhereOption, column: ColumnOption) -> Answ
     spelled = [
         f"h{h:016x}" if n >= SHORTEST_COPY else None for h, n in zip(hashes[chosen], lengths[chosen], strict=True)
     ]
+    if ids.n_unique() < len(ids):
+        notes.append("Some answers share an id, and are told apart by their prompt, model or other columns.")
     brands = None if brand is None else kept.labels(brand)
     return Answers(
         kept, answer, rows, text, ids, status, pl.Series(spelled, dtype=pl.String), brands, one_brand_each, notes
@@ -129,11 +150,17 @@ def _texts(table: Table, column: int, rows: Indices) -> pl.Series:
     return text_series(list(map(cell_text, stored.to_list() if isinstance(stored, pl.Series) else stored)))
 
 
-def _fingerprints(table: Table, column: int, rows: Indices) -> tuple[np.typing.NDArray[np.uint64], Indices]:
-    """A hash of each text, and its length, which is 0 where no answer came."""
-    hashes, lengths = [], []
-    for start in range(0, len(rows), _TEXTS_AT_ONCE):
-        texts = _texts(table, column, rows[start : start + _TEXTS_AT_ONCE]).str.strip_chars()
-        hashes.append(texts.hash().to_numpy())
-        lengths.append((texts.str.len_chars() * ~texts.str.head(5).str.to_lowercase().is_in(MISSING)).to_numpy())
-    return np.concatenate(hashes), np.concatenate(lengths).astype(np.intp)
+def _first_look(table: Table, column: int, rows: Indices) -> tuple[np.typing.NDArray[np.uint64], Indices, pl.Series]:
+    """Each text's hash, its length, which is 0 where no answer came, and the status that it shows by itself."""
+    text = pl.col("text")
+    start, is_empty = text.str.head(_LONGEST_ERROR), text.str.head(5).str.to_lowercase().is_in(MISSING)
+    is_error = (start == text) & start.str.contains(_ERROR_TEXT)
+    status = pl.when(is_empty).then(pl.lit(EMPTY)).when(is_error).then(pl.lit("error"))
+    status = status.when(start.str.contains(_REFUSAL_TEXT)).then(pl.lit("refused"))
+    found = pl.concat(
+        pl.DataFrame({"text": _texts(table, column, rows[at : at + _TEXTS_AT_ONCE]).str.strip_chars()}).select(
+            hash=text.hash(), length=text.str.len_chars() * ~is_empty, status=status.otherwise(pl.lit(OK))
+        )
+        for at in range(0, len(rows), _TEXTS_AT_ONCE)
+    )
+    return found["hash"].to_numpy(), found["length"].to_numpy().astype(np.intp), found["status"]

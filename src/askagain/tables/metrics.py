@@ -65,9 +65,10 @@ def choose_metrics(table: Table, columns: Columns, outcome: str | None) -> Metri
         named = filled("score")
     if named is not None and named != mentions:
         role = columns.roles[named]
+        is_a_grade = outcome is None and bool(columns.having("text"))  # as an evaluation tool gives each answer
         if role in ("rank", "sentiment"):
             means[role] = named
-        elif mentions is None and (trials is not None or _is_yes_or_no(table, named)):
+        elif mentions is None and (trials is not None or (_is_yes_or_no(table, named) and not is_a_grade)):
             mentions = named
         else:
             means[table.names[named]] = named

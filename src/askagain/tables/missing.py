@@ -1,7 +1,7 @@
 """Rows without an answer: a failed or empty call is missing, never "not mentioned"."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ _FAILURE = re.compile(
     r"|invalid|length|maxtokens|contentfilter|empty|cancell?ed|ratelimit|ratelimited|false|4(00|01|03|04|08|29)|50[0-4]"
 )
 _ERROR_HEADERS = ("error", "errormessage", "errormsg", "exception")
+_FINISH_HEADERS = ("finishreason", "stopreason", "donereason")
+_UNFINISHED = re.compile(r"length|max.?(output.?)?tokens|filter|safety|refus|block|recitation|prohibited|error|pause")
 _ERROR = re.compile(r"[^\W\d_]{2}|^[45]\d\d$")  # words or an HTTP status, and not a column of numbers
 _NO_ERROR = re.compile(r"false|no|ok|success|no error|nil")
 
@@ -44,32 +46,33 @@ def without_failures(table: Table, status: int | None, rows: Indices, notes: lis
     return rows[~failed]
 
 
-def error_rows(table: Table, columns: Columns, used: Container[int | None] = ()) -> Mask:
-    """The rows with a message in a column such as `error`, if no status column has the last word."""
-    failed = np.zeros(table.height, np.bool_)
-    if columns.is_assigned("status") or columns.having("status"):
-        return failed
-    for at, header in enumerate(table.headers):
-        if normalise(header) in _ERROR_HEADERS and at not in used:
+def other_failures(table: Table, columns: Columns, used: Container[int | None] = ()) -> Iterator[tuple[str, Mask]]:
+    """Failures that another column than the status reports, with a word for them."""
+    for at, header in enumerate(() if columns.is_assigned("status") else map(normalise, table.headers)):
+        # Beside a status, an error may be a failed check or a retry.
+        is_error = header in _ERROR_HEADERS and not columns.having("status")
+        if (is_error or header in _FINISH_HEADERS) and at not in used:
             cells = table.cells(at)
             words = [whole(text.strip().lower()) for text in cells.texts]
-            is_error = [
-                word not in MISSING and bool(_ERROR.search(word)) and not _NO_ERROR.fullmatch(word) for word in words
-            ]
-            failed |= np.array(is_error)[cells.codes]
-    return failed & ~failed.all()
+            if is_error:
+                failed = [w not in MISSING and bool(_ERROR.search(w)) and not _NO_ERROR.fullmatch(w) for w in words]
+            else:
+                failed = [bool(_UNFINISHED.search(word)) for word in words]
+            if any(failed) and not (is_error and all(failed)):
+                yield "error" if is_error else "cut off or blocked", np.array(failed)[cells.codes]
 
 
-def without_errors(
+def without_other_failures(
     table: Table, columns: Columns, used: Container[int | None], rows: Indices, notes: list[str]
 ) -> Indices:
-    failed = error_rows(table, columns, used)[rows]
-    if failed.all():
-        raise AskAgainError("No row is left: all report an error. To keep them, pass --column status=")
-    if failed.any():
-        first = table.place(int(rows[failed.argmax()]))
-        notes.append(f"Left out {counted_rows(int(failed.sum()))} with an error, starting at {first}.")
-    return rows.compress(~failed)
+    for word, failed in other_failures(table, columns, used):
+        if failed[rows].all():
+            raise AskAgainError(f"No row is left: every call failed ({word}). To keep them, pass --column status=")
+        if len(gone := rows[failed[rows]]):
+            first = table.place(int(gone[0]))
+            notes.append(f"Left out {counted_rows(len(gone))} whose call failed ({word}), starting at {first}.")
+        rows = rows[~failed[rows]]
+    return rows
 
 
 def without_empty_answers(

@@ -7,24 +7,37 @@ import numpy as np
 import polars as pl
 
 from askagain.tables.codes import Mask
+from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels
+from askagain.tables.numbers import read_numbers
 
 PLACEHOLDER = "{brand}"
+_SENTENCE = re.compile(r"\s|[\u0e00-\u0e7f\u3040-\u9fff]")
 _LONGEST_ACRONYM = 3  # "ON" and "Gap" are words too, so short names must match in letter case
 _WORD = r"[^\W\u3040-\u9fff\uac00-\ud7af]"  # CJK has no spaces between words
 
 
+def prompted_rows(kept: KeptRows, brand: int | None) -> Mask:
+    """As the table marks them, or else by the prompts' texts. `--column prompt_names_brand=` finds none."""
+    if (marked := kept.columns.best("prompted")) is not None:
+        return np.asarray(read_numbers(kept.table, marked, kept.rows) == 1)
+    prompted = np.zeros(len(kept.rows), np.bool_)
+    if brand is not None and not kept.columns.is_assigned("prompted"):
+        for column in kept.columns.having("prompt"):
+            if any(map(_SENTENCE.search, kept.table.cells(column).texts)):
+                prompted |= _names_brand(kept.labels(column), kept.labels(brand))
+    return prompted
+
+
 def are_sentences(prompts: Sequence[str]) -> Mask:
     """As opposed to ids."""
-    return pl.Series(prompts, dtype=pl.String).str.contains(r"\s|[\u0e00-\u0e7f\u3040-\u9fff]").to_numpy()
+    return np.array([bool(_SENTENCE.search(prompt)) for prompt in prompts])
 
 
-def names_brand(prompts: Labels, brands: Labels) -> Mask:
+def _names_brand(prompts: Labels, brands: Labels) -> Mask:
     """For each row, whether its prompt is a text that has its brand's name as a whole word."""
     texts = pl.Series(prompts.levels, dtype=pl.String)
     is_text = are_sentences(prompts.levels)
-    if not is_text.any():
-        return np.zeros(len(prompts.codes), np.bool_)
     lowered = texts.str.to_lowercase()
     pairs = []
     for brand, name in enumerate(brands.levels):

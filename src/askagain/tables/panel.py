@@ -16,9 +16,8 @@ from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels, lookalike_notes, require_filled
 from askagain.tables.metrics import Metrics, choose_metrics, read_metrics
-from askagain.tables.missing import without_empty_answers, without_errors, without_failures
-from askagain.tables.naming import names_brand
-from askagain.tables.numbers import read_numbers
+from askagain.tables.missing import without_empty_answers, without_failures, without_other_failures
+from askagain.tables.naming import prompted_rows
 from askagain.tables.panel_keys import answer_of_rows, copied_rows
 from askagain.tables.roles import FACET_ROLES, PANEL_ROLES, normalise
 from askagain.tables.selection import Selection, facet_names, is_blank
@@ -89,7 +88,9 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
 
     asked = matching_rows(table, columns, options.where, notes)
     rows = without_failures(table, chosen.status, asked, notes)
-    rows = without_errors(table, columns, {*chosen.design, *measured.means.values(), measured.mentions}, rows, notes)
+    rows = without_other_failures(
+        table, columns, {*chosen.design, *measured.means.values(), measured.mentions}, rows, notes
+    )
     metrics = read_metrics(table, columns, measured, rows, notes)
     if columns.having("text"):
         named = np.zeros(len(rows)) if metrics.successes is None else np.nan_to_num(metrics.successes)
@@ -123,7 +124,7 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
     for values in metrics.means.values():
         has_result |= ~np.isnan(values)
     if chosen.object is not None:
-        metrics = _without_prompted_mentions(kept, brand, metrics, notes)
+        metrics = _without_prompted_mentions(kept, chosen.object, metrics, notes)
     first = np.zeros(len(answer), np.bool_)
     first[first_rows := len(answer) - 1 - one_member(answer[::-1], count(answer))] = True
     answer = (first.cumsum() - 1)[first_rows][answer]  # in the order of the table, as kept rows must be
@@ -174,12 +175,8 @@ def _lists_only_mentions(metrics: Metrics, answer: Indices, brand: Labels) -> bo
     return bool((metrics.successes == 1).all() and np.ptp(np.bincount(answer)) > 0)
 
 
-def _without_prompted_mentions(kept: KeptRows, brand: Labels, metrics: Metrics, notes: list[str]) -> Metrics:
-    prompted = np.zeros(len(kept.rows), np.bool_)
-    if (marked := kept.columns.best("prompted")) is not None:
-        prompted = read_numbers(kept.table, marked, kept.rows) == 1
-    for column in kept.columns.having("prompt") if marked is None else ():
-        prompted |= names_brand(kept.labels(column), brand)
+def _without_prompted_mentions(kept: KeptRows, brand: int, metrics: Metrics, notes: list[str]) -> Metrics:
+    prompted = prompted_rows(kept, brand)
     if metrics.successes is None or not prompted.any():
         return metrics
     notes.append(

@@ -12,7 +12,8 @@ from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
 from askagain.tables.labels import Labels, lookalike_notes, require_filled
-from askagain.tables.missing import without_empty_answers, without_errors, without_failures
+from askagain.tables.missing import without_empty_answers, without_failures, without_other_failures
+from askagain.tables.naming import prompted_rows
 from askagain.tables.numbers import read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
@@ -57,8 +58,8 @@ def read_scored(
 
     asked = matching_rows(table, columns, where, notes)
     succeeded = without_failures(table, chosen.status, asked, notes)
-    succeeded = without_errors(table, columns, {chosen.outcome, *chosen.design}, succeeded, notes)
-    unprompted = _without_prompted(table, columns, chosen.outcome, succeeded, notes)
+    succeeded = without_other_failures(table, columns, {chosen.outcome, *chosen.design}, succeeded, notes)
+    unprompted = _without_prompted(table, columns, chosen, succeeded, notes)
     rows, values = _outcomes(table, chosen.outcome, unprompted, notes)
     scored = len(rows)
     rows, values = without_empty_answers(table, columns, rows, values, notes)
@@ -88,14 +89,16 @@ def read_scored(
     )
 
 
-def _without_prompted(table: Table, columns: Columns, outcome: int, rows: Indices, notes: list[str]) -> Indices:
+def _without_prompted(table: Table, columns: Columns, chosen: Selection, rows: Indices, notes: list[str]) -> Indices:
     """A brand that the prompt names is nearly always named back, and first."""
-    if columns.roles[outcome] not in ("mentioned", "rank") or (marked := columns.best("prompted")) is None:
+    if columns.roles[chosen.outcome] not in ("mentioned", "rank"):
         return rows
-    prompted = read_numbers(table, marked, rows) == 1
+    prompted = prompted_rows(KeptRows(table, columns, rows), chosen.object)
+    if not columns.having("prompted") and prompted.mean() >= 0.5:
+        return rows  # a study that asks about each brand, of which a search for names would leave a biased rest
     if prompted.all():
         raise AskAgainError(
-            f"Every prompt names its brand, so {table.names[outcome]} says nothing about visibility. "
+            f"Every prompt names its brand, so {table.names[chosen.outcome]} says nothing about visibility. "
             "Choose --outcome sentiment, or keep these rows with --column prompt_names_brand="
         )
     if prompted.any():

@@ -30,7 +30,7 @@ _PROVIDER = re.compile(
     r"|images\.openai\.com/|encrypted-tbn\d\.gstatic\.com/"
 )
 _TRACKING = re.compile(
-    r"(?:(?:utm|mtm|pk|hsa|gad)_[^=]*|[a-z]*clid|[gw]braid|gclsrc|srsltid|msockid|_gsid|_g[al]|mc_[ce]id|_hs(?:enc|mi)"
+    r"(?:(?:utm|mtm|pk|hsa|gad)_[^=]*|[a-z]*clk?id|[gw]braid|gclsrc|srsltid|msockid|_gsid|_g[al]|mc_[ce]id|_hs(?:enc|mi)"
     r"|igsh(?:id)?|mkt_tok|ref_src|ocid|irclickid|cjevent)(?:=|$)|(?:ref|source|via)=(?:chatgpt|openai|perplexity)|$",
     re.IGNORECASE,
 )

@@ -91,6 +91,8 @@ _OTHER_LANGUAGES = """eset posta élet żabka biedronka poczta polska lot orzeł
 SET_PHRASES = (
     "all rights reserved|outside the box|black friday|cyber monday"
     "|big apple|usain bolt|škoda,? (?:že|jen|len)|wise (?:choice|decision|move)|target (?:audience|market|group)"
+    "|next steps?|times square|square (?:feet|foot|met(?:er|re)s?)|google play|sklep(?:ie|u)? play|total (?:cost|price)"
+    "|free (?:plan|tier|trial|shipping)|claro(?=!|, (?:aqui|te |puedo|posso)| que )|plusy|plus i minus"
 )
 
 

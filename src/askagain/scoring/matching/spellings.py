@@ -105,6 +105,7 @@ def _variants(name: str) -> Iterator[tuple[str, Kind]]:
     yield name.translate(_SPELLED_OUT), Kind.NAME
     yield re.sub(r"\s*&\s*", " and ", name), Kind.NAME
     yield name.replace(" and ", " & "), Kind.NAME
+    yield name.replace("&", "&amp;"), Kind.NAME
     yield re.sub(r"(?<=\w\w)\+$", " Plus", name), Kind.NAME
     if len(joined := re.sub(r"[- ']", "", name)) >= 5 and not is_ordinary(fold(joined)):
         yield joined, Kind.NAME

@@ -36,7 +36,8 @@ _VERB = re.compile(
 _BELONGS_TO_A_BRAND = re.compile(
     r"(?:app|account|card|customer|user|store|driver|pricing|fee|product|plan|support|transfer|integration|subscription"
     r"|laptop|phone|device|station|ride|courier|channel|board|page|template|workspace|meeting|call|clothe|member"
-    r"|software|database|server|printer|camera|headphone|shoe|sneaker|jean|soap|detergent|scooter|model|service|tool)s?"
+    r"|software|database|server|printer|camera|headphone|shoe|sneaker|jean|soap|detergent|scooter|model|service|tool"
+    r"|doorbell|thermostat|flight|speaker|tablet|vacuum|mattress|bike|terminal)s?"
 )
 _NEXT_WORDS = re.compile(r" +([^\W\d_]+)(?:[ -]([^\W_]+))?")
 # Matched against the text before a word, reversed, which spares a search for where the match begins.
