@@ -1,6 +1,7 @@
 """Everything that is read from a table of answers, in one pass over its texts."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +15,7 @@ from askagain.scoring.links import is_own, links_in
 from askagain.scoring.mentions import Matcher, first_mentions
 from askagain.scoring.prompts import prompted_pairs
 from askagain.scoring.sentiment import Scale, Scope, Scorer, brand_sentiment
+from askagain.scoring.sentiment_cache import SentimentCache
 from askagain.tables.answers import Answers
 from askagain.tables.citations import Citations, coded, read_citations
 from askagain.tables.codes import Indices
@@ -51,8 +53,11 @@ def score_answers(
         is_own(links_in([]), domains)  # a mistake in one should not wait for the scoring
     column = answers.kept.columns.best("language")
     languages = None if column is None else answers.labels(column)
+    cache = SentimentCache()
+    helper = ThreadPoolExecutor(1)  # links are found in polars, which lets the matcher run meanwhile
     matches, mentions, links, done, total = [], [], [], 0, int(answers.succeeded.sum())
-    for chosen, texts in answers.texts():
+    for chosen, series in answers.texts():
+        linked, texts = helper.submit(links_in, series), series.to_list()
         spoken = None if languages is None else [languages[at] for at in chosen.tolist()]
         found = matcher.find(texts, spoken)
         if audited:
@@ -68,13 +73,16 @@ def score_answers(
                 scorer=sentiment.scorer,
                 scope=sentiment.scope,
                 scale=sentiment.scale,
+                cache=cache,
                 progress=partial(_report, done, len(texts), total),
             )
             tones = _frame(answer=chosen[text], brand=brand).with_columns(sentiment=values)
             mentions[-1] = mentions[-1].join(tones, PAIR, "left", maintain_order="left")
-        links.append(_links(links_in(texts), chosen))
+        links.append(_links(linked.result(), chosen))
         done += len(texts)
         progress.report("Scoring answers", done, total)
+    helper.shutdown()
+    answers.notes.extend(filter(None, [cache.problem]))
     named = pl.concat(mentions)
     if isinstance(sentiment, int):
         named = _with_own_sentiment(named, answers, brands, sentiment)
