@@ -80,7 +80,9 @@ def replies(folder):
 def check_complete(folder, server, prompts, repeats):
     """Each cell has one answer, which the server gave to that prompt and which no other cell has."""
     store = folder / "study.sqlite"
-    rows = query(store, "SELECT prompt, repeat, text FROM calls JOIN questions q ON q.id = question WHERE status = 'ok'")
+    rows = query(
+        store, "SELECT prompt, repeat, text FROM calls JOIN questions q ON q.id = question WHERE status = 'ok'"
+    )
     cells = [(f"Question {n}?", repeat + 1) for n in range(prompts) for repeat in range(repeats)]
     assert Counter(row[:2] for row in rows) == Counter(cells)
     served = {int(text.split(" | ")[0]): prompt for prompt, _, text in rows}

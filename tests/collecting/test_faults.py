@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-
 from collecting import fault_trials as trials
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and prlimit")

@@ -13,8 +13,8 @@ from askagain.collecting.estimate import estimate
 from askagain.collecting.store import locked_store
 from askagain.collecting.study import GivenStudy, Study, read_study
 from askagain.errors import AskAgainError
-from askagain.report.blocks import printable
-from askagain.report.words import counted
+from askagain.reporting.blocks import printable
+from askagain.reporting.words import counted
 from askagain.store_format import store_beside
 
 PATIENCE = 30.0  # seconds for which an unattended run holds replies that a full disk will not take

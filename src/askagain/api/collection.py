@@ -6,8 +6,8 @@ from typing import Any
 from askagain.api.serialise import as_json
 from askagain.collecting.estimate import ModelEstimate
 from askagain.collecting.tally import JudgeTally, ModelTally
-from askagain.report import collection as report
-from askagain.report.blocks import Block, Result
+from askagain.reporting import collection as report
+from askagain.reporting.blocks import Block, Result
 
 
 @dataclass(frozen=True, repr=False)

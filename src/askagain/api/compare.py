@@ -16,7 +16,7 @@ from askagain.change.observations import Mask, total
 from askagain.change.records import Batch
 from askagain.change.thresholds import answers_behind
 from askagain.errors import AskAgainError
-from askagain.report.words import listed
+from askagain.reporting.words import listed
 from askagain.tables import Source
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption

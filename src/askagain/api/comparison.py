@@ -11,8 +11,8 @@ from askagain.api.serialise import as_json
 from askagain.change.comparison import Compared, Tests
 from askagain.change.observations import ALPHA, Floats, Ints
 from askagain.change.records import Batch, Change, Driver
-from askagain.report import comparison as report
-from askagain.report.blocks import Block, Result
+from askagain.reporting import comparison as report
+from askagain.reporting.blocks import Block, Result
 
 _SHOWN = {"brand": 60, "domain": 10, "url": 5}  # rows of a metric; changed sources get as many as brands
 

@@ -20,7 +20,7 @@ from askagain.api.options import (
 )
 from askagain.api.raw_answers import Scoring, as_scored, check_outcome, note_pooled_batches
 from askagain.errors import AskAgainError
-from askagain.report.words import listed
+from askagain.reporting.words import listed
 from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption

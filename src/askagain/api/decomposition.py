@@ -11,8 +11,8 @@ from askagain.api.analysis import Analysis
 from askagain.api.planning import Plan, PlanOptions, make_plan
 from askagain.api.serialise import as_json
 from askagain.planning.pilot import read_pilot
-from askagain.report import decomposition as report
-from askagain.report.blocks import Block, Result
+from askagain.reporting import decomposition as report
+from askagain.reporting.blocks import Block, Result
 from askagain.tables import role_of
 from askagain.variance.records import Component, DesignSummary, Effect, Mean, Score
 from askagain.variance.summary import summarise_design, within_cell_variance

@@ -12,7 +12,7 @@ from askagain.api.raw_answers import Scoring, panel_of
 from askagain.change.monitoring import watch
 from askagain.change.observations import Ints
 from askagain.errors import AskAgainError
-from askagain.report.words import counted
+from askagain.reporting.words import counted
 from askagain.tables import Labels, Source
 from askagain.tables.codes import combine, count
 from askagain.tables.columns import ColumnOption

@@ -11,8 +11,8 @@ from askagain.api.serialise import as_json
 from askagain.change.intervals import Z
 from askagain.change.monitoring import STATUSES, Watched
 from askagain.change.records import Alarm, Group, Reading, Series
-from askagain.report import monitoring as report
-from askagain.report.blocks import Block, Result
+from askagain.reporting import monitoring as report
+from askagain.reporting.blocks import Block, Result
 
 
 @dataclass(frozen=True, repr=False)

@@ -15,7 +15,7 @@ from askagain.collecting.study import GivenStudy, Study, read_study
 from askagain.collecting.study_writing import check_new, resized, write_new
 from askagain.errors import AskAgainError, choices
 from askagain.planning.pilot import Pilot
-from askagain.report.words import counted, listed, money
+from askagain.reporting.words import counted, listed, money
 from askagain.tables.labels import fold
 
 _QUESTIONS_PRICED = 20  # prompts differ little in cost: the answer and the search make most of it

@@ -14,10 +14,10 @@ from askagain.planning.pilot import REPEAT, Pilot
 from askagain.planning.planner import Planner, default_caps
 from askagain.planning.precision import Goal, Kind
 from askagain.planning.records import Ceiling, NextLevel, PlannedDesign
-from askagain.report.blocks import Block, Result
-from askagain.report.plan import plan_blocks
-from askagain.report.plan_sentences import PlanWriter, caveats
-from askagain.report.words import counted, money, plural
+from askagain.reporting.blocks import Block, Result
+from askagain.reporting.plan import plan_blocks
+from askagain.reporting.plan_sentences import PlanWriter, caveats
+from askagain.reporting.words import counted, money, plural
 from askagain.tables.labels import fold
 from askagain.variance.cells import Floats
 

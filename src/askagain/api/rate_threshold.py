@@ -7,8 +7,8 @@ from typing import Any
 from askagain.api.serialise import as_json
 from askagain.change.binomial import Batches, runs_for_exact_test, runs_needed
 from askagain.errors import AskAgainError
-from askagain.report.blocks import Block, Result
-from askagain.report.words import counted
+from askagain.reporting.blocks import Block, Result
+from askagain.reporting.words import counted
 
 
 @dataclass(frozen=True, repr=False)

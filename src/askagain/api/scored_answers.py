@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from askagain.api.serialise import as_json
-from askagain.report import scores as report
-from askagain.report.blocks import Block, Result
+from askagain.reporting import scores as report
+from askagain.reporting.blocks import Block, Result
 from askagain.scoring.audit import AuditResult
 from askagain.scoring.found import PAIR
 from askagain.scoring.rows import MOST_ROWS, Rows

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from askagain.change.comparison import in_both
 from askagain.change.observations import Ints, Mask
 from askagain.errors import AskAgainError
-from askagain.report.words import counted, listed
+from askagain.reporting.words import counted, listed
 from askagain.tables import Labels
 from askagain.tables.codes import combine
 from askagain.tables.dates import read_span

@@ -11,7 +11,7 @@ from askagain.collecting.study_schema import MOST_REPEATS
 from askagain.collecting.study_writing import Choice
 from askagain.errors import AskAgainError
 from askagain.planning.pilot import REPEAT, Pilot
-from askagain.report.words import plural
+from askagain.reporting.words import plural
 
 
 class StudyLevels:

@@ -4,7 +4,7 @@ from math import ceil, sqrt
 
 from askagain.change.binomial import MOST_RUNS, Batches
 from askagain.collecting.study import Study
-from askagain.report.words import counted
+from askagain.reporting.words import counted
 from askagain.scoring.mentions import Matcher
 
 _POWER = 0.8

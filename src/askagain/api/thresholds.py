@@ -17,8 +17,8 @@ from askagain.change.observations import Ints, members_of, total
 from askagain.change.records import Check, Curve, Group, Scope
 from askagain.change.thresholds import Curves, Request, answers_behind, rank_stabilities, threshold_curves
 from askagain.errors import AskAgainError
-from askagain.report import thresholds as report
-from askagain.report.blocks import Block, Result
+from askagain.reporting import thresholds as report
+from askagain.reporting.blocks import Block, Result
 from askagain.tables import Source
 from askagain.tables.panel import Panel, PanelOptions
 from askagain.tables.stack import Stack

@@ -48,7 +48,7 @@ def main() -> None:
     try:
         app(prog_name="askagain")
     except askagain.AskAgainError as error:
-        from askagain.report.blocks import printable
+        from askagain.reporting.blocks import printable
 
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from askagain import progress
-from askagain.report.blocks import Result, printable
+from askagain.reporting.blocks import Result, printable
 
 _Result = TypeVar("_Result", bound=Result)
 _MOST_INDENTED = 1_000_000  # characters; nobody reads more, and indenting is ten times slower

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from askagain.planning.pilot import Pilot
 from askagain.planning.planner import Planner
 from askagain.planning.records import Ceiling, PlannedDesign
-from askagain.report.words import Units, chance, counted, listed, money, plural
+from askagain.reporting.words import Units, chance, counted, listed, money, plural
 
 _GOOD_CHANCE = 0.8
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from askagain.collecting.estimate import ModelEstimate
 from askagain.collecting.tally import JudgeTally, ModelTally
-from askagain.report.blocks import Table
-from askagain.report.words import counted, money
+from askagain.reporting.blocks import Table
+from askagain.reporting.words import counted, money
 
 _NEW_BATCH = "To add a batch, run with --batch NAME, or with --batch today or --batch this-week to name it by the date."
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from askagain.change.observations import RANK
 from askagain.change.records import Batch, Change
-from askagain.report import metrics
-from askagain.report.blocks import Block, Table
-from askagain.report.metrics import figure, group_cells, shortened
-from askagain.report.words import counted, listed
+from askagain.reporting import metrics
+from askagain.reporting.blocks import Block, Table
+from askagain.reporting.metrics import figure, group_cells, shortened
+from askagain.reporting.words import counted, listed
 
 _IN_HEADLINE, _WITH_DRIVERS = 3, 5
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from askagain.planning.records import NextLevel, PlannedDesign
-from askagain.report.blocks import Block, Table
-from askagain.report.plan_sentences import PlanWriter
-from askagain.report.words import chance, money, significant
+from askagain.reporting.blocks import Block, Table
+from askagain.reporting.plan_sentences import PlanWriter
+from askagain.reporting.words import chance, money, significant
 
 Fields = list[tuple[str, str]]  # not a dictionary, since a facet may be named like another field
 

@@ -5,9 +5,9 @@ from itertools import groupby
 
 import polars as pl
 
-from askagain.report.blocks import Block, Table
-from askagain.report.metrics import shortened
-from askagain.report.words import counted, listed
+from askagain.reporting.blocks import Block, Table
+from askagain.reporting.metrics import shortened
+from askagain.reporting.words import counted, listed
 from askagain.scoring.audit import AuditResult
 
 _MOST_BRANDS, _MOST_DOMAINS, _MOST_AUDIT_ROWS, _MOST_FORMS = 30, 10, 12, 4

@@ -7,10 +7,10 @@ from askagain.change.drift import LEARNING
 from askagain.change.monitoring import STATUSES
 from askagain.change.observations import SHARES
 from askagain.change.records import Alarm, Series
-from askagain.report import metrics
-from askagain.report.blocks import Block, Table
-from askagain.report.metrics import figure, group_cells, shortened
-from askagain.report.words import counted, listed
+from askagain.reporting import metrics
+from askagain.reporting.blocks import Block, Table
+from askagain.reporting.metrics import figure, group_cells, shortened
+from askagain.reporting.words import counted, listed
 
 _SHOWN = {"brand": 30, "domain": 10, "url": 5}
 _MOST_ALARMS = 40

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from askagain.report.blocks import Block, Table
-from askagain.report.words import Units, counted, listed, plural, significant
+from askagain.reporting.blocks import Block, Table
+from askagain.reporting.words import Units, counted, listed, plural, significant
 from askagain.variance.records import LISTED_ROLES, Component, DesignSummary, Effect, FacetSummary, Mean, Score
 from askagain.variance.terms import RESIDUAL
 

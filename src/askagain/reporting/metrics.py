@@ -2,7 +2,7 @@
 
 from askagain.change.observations import RANK, SHARES
 from askagain.change.records import Group
-from askagain.report.words import significant
+from askagain.reporting.words import significant
 
 _KINDS = {"domain": " of domains", "url": " of pages"}
 
