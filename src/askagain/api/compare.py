@@ -15,6 +15,7 @@ from askagain.change.comparison import ADJUSTMENTS, compare_batches, in_both
 from askagain.change.observations import Mask, total
 from askagain.change.records import Batch
 from askagain.change.thresholds import answers_behind
+from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
 from askagain.reporting.words import listed
 from askagain.tables import Source
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from askagain.scoring.sentiment import GivenSentiment
 
 
+@takes_cluster
 def compare(
     before: Source,
     after: Source | None = None,
@@ -44,6 +46,7 @@ def compare(
     facets: Names = None,
     where: WhereOption = None,
     column: ColumnOption = None,
+    cluster: str | None = None,
 ) -> Comparison:
     """Tests every brand and source for a change between two batches, on the cells that both have.
 
@@ -58,6 +61,7 @@ def compare(
         brands, sentiment: For raw answers, as in `score`.
         outcome: One more column of numbers to compare.
         object, facets, where, column: As in `decompose`.
+        cluster: The address of a Dask scheduler, for a sentiment model. By default, all cores here.
     """
     adjust, names = one_of(adjust, ADJUSTMENTS, "--adjust"), by_names(by, object)
     if sum(given is not None for given in (after, between, split)) > 1:

@@ -19,6 +19,7 @@ from askagain.api.options import (
     whole_number,
 )
 from askagain.api.raw_answers import Scoring, as_scored, check_outcome, note_pooled_batches
+from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
 from askagain.reporting.words import listed
 from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 MOST_RESAMPLES = 100_000
 
 
+@takes_cluster
 def decompose(
     source: Source,
     *,
@@ -54,6 +56,7 @@ def decompose(
     intervals: str = "auto",
     resamples: int = 1000,
     seed: int = 0,
+    cluster: str | None = None,
 ) -> Decomposition:
     """Split the variance of an outcome among the object, the facets and their interactions, by REML.
 
@@ -73,6 +76,7 @@ def decompose(
         intervals: "auto", "brand-bootstrap" or "none".
         resamples: How many refits the brand bootstrap makes.
         seed: For the random draws behind the intervals.
+        cluster: The address of a Dask scheduler, for the refits and a sentiment model. By default, all cores here.
 
     Raises:
         AskAgainError: For a mistake in the table or an option.

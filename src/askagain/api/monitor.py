@@ -11,6 +11,7 @@ from askagain.api.options import Names, one_of, whole_number
 from askagain.api.raw_answers import Scoring, panel_of
 from askagain.change.monitoring import watch
 from askagain.change.observations import Ints
+from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
 from askagain.reporting.words import counted
 from askagain.tables import Labels, Source
@@ -29,6 +30,7 @@ _MONDAY = np.datetime64("1970-01-05")
 _MOST_PERIODS = 5_000
 
 
+@takes_cluster
 def monitor(
     source: Source,
     *,
@@ -43,6 +45,7 @@ def monitor(
     facets: Names = None,
     where: WhereOption = None,
     column: ColumnOption = None,
+    cluster: str | None = None,
 ) -> Monitoring:
     """Goes through a dated table period by period, and raises an alarm at each shift beyond ordinary drift.
 
@@ -55,6 +58,7 @@ def monitor(
         brands, sentiment: For raw answers, as in `score`.
         outcome: One more column of numbers to watch.
         object, facets, where, column: As in `decompose`.
+        cluster: The address of a Dask scheduler, for a sentiment model. By default, all cores here.
     """
     period, names = one_of(period, PERIODS, "--period"), by_names(by, object)
     horizon = whole_number(horizon, "--horizon", 12, _MOST_PERIODS)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from askagain.api.raw_answers import Scoring, score_rows
 from askagain.api.scored_answers import ScoredAnswers
+from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
 from askagain.scoring.brands import GivenBrands
 from askagain.scoring.sentiment import GivenSentiment
@@ -14,6 +15,7 @@ from askagain.tables.filters import WhereOption
 from askagain.tables.writing import check_destination, write_table
 
 
+@takes_cluster
 def score(
     source: Source,
     *,
@@ -25,6 +27,7 @@ def score(
     out: str | os.PathLike[str] | None = None,
     where: WhereOption = None,
     column: ColumnOption = None,
+    cluster: str | None = None,
 ) -> ScoredAnswers:
     """Finds each brand's mentions, rank and sentiment in raw answers, and the sources that they cite.
 
@@ -39,6 +42,7 @@ def score(
         audit: Print the whole audit, and not only its start.
         out: Write the scored table here: .csv, .tsv, .parquet or .xlsx.
         where, column: As in `decompose`.
+        cluster: The address of a Dask scheduler, for a sentiment model. By default, all cores here.
     """
     if out is not None:
         check_destination(out)

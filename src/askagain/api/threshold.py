@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, overload
 from askagain.api.options import Names, checked_seed, split_names, whole_number
 from askagain.api.rate_threshold import Threshold, rate_threshold
 from askagain.change.binomial import MOST_RUNS
+from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
 
 if TYPE_CHECKING:
@@ -45,9 +46,11 @@ def threshold(
     where: "WhereOption" = None,
     column: "ColumnOption" = None,
     seed: int = 0,
+    cluster: str | None = None,
 ) -> "Thresholds": ...
 
 
+@takes_cluster
 def threshold(
     source: "Source | None" = None,
     *,
@@ -65,6 +68,7 @@ def threshold(
     where: "WhereOption" = None,
     column: "ColumnOption" = None,
     seed: int = 0,
+    cluster: str | None = None,
 ) -> "Threshold | Thresholds":
     """The difference that two batches exceed by chance one time in twenty: for one rate, or for a table's subjects.
 
@@ -79,6 +83,7 @@ def threshold(
         draws: Of the bootstrap. The default is 10,000.
         brands: For raw answers, as in `score`.
         outcome, object, facets, where, column, seed: As in `decompose`.
+        cluster: The address of a Dask scheduler, for the resampling. By default, all cores here.
     """
     batches = [whole_number(each, "--runs", 1, MOST_RUNS) for each in split_names(runs)]
     wanted, step = _share(power, "--power", 0.5, 0.9999) or 0.8, _share(change, "--change", -1, 1)
@@ -89,7 +94,8 @@ def threshold(
         raise AskAgainError(f"--runs takes {allowed}. Write thousands without a comma.")
     reading = {"outcome": outcome, "object": object, "facets": facets, "where": where, "column": column}
     if source is None:
-        for name, value in {"brands": brands, "by": by, "sizes": sizes, "draws": draws, **reading}.items():
+        for_files = {"brands": brands, "by": by, "sizes": sizes, "draws": draws, "cluster": cluster, **reading}
+        for name, value in for_files.items():
             if value is not None:
                 raise AskAgainError(f"--{name} needs a file.")
         if not batches and step is None:

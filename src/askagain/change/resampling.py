@@ -4,9 +4,7 @@ A larger sample extends a smaller one, and each sample is compared with the next
 no more than `draws` + 1 samples of the largest.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 from typing import Any, TypeVar
 
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from askagain.change.observations import ALPHA, Floats, Ints
+from askagain.executor import run_all
 
 Counts = NDArray[np.signedinteger[Any]]
 
@@ -27,8 +26,7 @@ _Outcome = TypeVar("_Outcome")
 
 def in_threads(work: Callable[[_Task], _Outcome], tasks: Sequence[_Task]) -> list[_Outcome]:
     """NumPy and SciPy release the interpreter while they resample. Each task must have its own generator."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        return list(pool.map(work, tasks))
+    return run_all(work, tasks, work="Resampling", threads=_MOST_THREADS)
 
 
 def sample_sums(counts: Counts, sizes: Sequence[int], draws: int, generator: np.random.Generator) -> Iterator[Counts]:

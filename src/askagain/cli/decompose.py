@@ -24,6 +24,7 @@ def decompose(
     intervals: options.Intervals = None,
     resamples: options.Resamples = None,
     seed: options.Seed = 0,
+    cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
     """Where does the noise come from?"""

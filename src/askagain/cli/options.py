@@ -32,4 +32,5 @@ Metrics = Annotated[
     str | None, option("Only these of visibility, share_of_voice, rank, sentiment and citation_share.", "LIST")
 ]
 Seed = Annotated[int, option("For the random draws. Default: 0.", "N")]
+Cluster = Annotated[str | None, option("Run refits, resampling and model scoring on this Dask scheduler.", "ADDRESS")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]

@@ -44,6 +44,7 @@ def plan(
     intervals: options.Intervals = None,
     resamples: options.Resamples = None,
     seed: options.Seed = 0,
+    cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
     """What should I buy with my next budget?"""

@@ -22,6 +22,7 @@ def score(
     out: Annotated[str | None, option("Write the scored table: .csv, .tsv, .parquet or .xlsx.", "FILE")] = None,
     where: options.Where = None,
     column: options.Column = None,
+    cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
     """Who was named, in what order, in what tone, citing whom?"""

@@ -26,6 +26,7 @@ def threshold(
     where: options.Where = None,
     column: options.Column = None,
     seed: options.Seed = 0,
+    cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
     """How big a change could I see, and how many runs do I need?"""

@@ -3,9 +3,11 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError
+from askagain.executor import cores, each_result
 
 # Part of the cache key. Raise it when the same model and text would give other probabilities.
 _METHOD = 1
@@ -25,24 +28,41 @@ _TONES = {
     _POSITIVE: re.compile(r"(?:\w+ )?pos(?:iti[vf]\w?)?"),
 }
 _STARS = re.compile(r"(\d+) ?stars?")
+_tokenizing = threading.Lock()  # a call can change the tokenizer's settings
 
 
 @dataclass(frozen=True)
 class Classifier:
     key: str
+    source: str  # the name on the hub, or the folder
     model: Any
     tokenizer: Any
     tones: list[int]  # of each of the model's labels
     window: int  # in tokens, with the special ones
     depends_on_brand: bool = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker loads the model itself."""
+        return _load_on_worker, (self.source, self.key)
+
+    def each_batch(self, batches: Sequence[Sequence[str]]) -> Generator[NDArray[np.float64], None, None]:
+        """torch releases the GIL, so threads use all cores with one copy of the model."""
+        import torch
+
+        usual = torch.get_num_threads()
+        try:
+            yield from each_result(partial(_on_one_thread, self), batches, threads=cores())
+        finally:
+            torch.set_num_threads(usual)
+
     def probabilities(self, texts: Sequence[str], brands: Sequence[str]) -> NDArray[np.float64]:
         """A text longer than the window is split evenly, and its parts are averaged by their number of tokens."""
-        before, after = self._special_tokens()
+        with _tokenizing:
+            before, after = self._special_tokens()
+            encoded = self.tokenizer(list(texts), add_special_tokens=False, truncation=False, verbose=False)
         room = self.window - len(before) - len(after)
         windows, owners, weights = [], [], []
-        for owner, text in enumerate(texts):
-            tokens = self.tokenizer(text, add_special_tokens=False, truncation=False, verbose=False)["input_ids"]
+        for owner, tokens in enumerate(encoded["input_ids"]):
             for part in np.array_split(tokens, max(-(-len(tokens) // room), 1)):
                 windows.append([*before, *part.tolist(), *after])
                 owners.append(owner)
@@ -78,6 +98,24 @@ class Classifier:
         )
         with torch.inference_mode():
             return self.model(**inputs).logits.double().softmax(-1).numpy()
+
+
+def _on_one_thread(classifier: Classifier, texts: Sequence[str]) -> NDArray[np.float64]:
+    """So that sums have the same order on any number of cores."""
+    import torch
+
+    torch.set_num_threads(1)
+    return classifier.probabilities(texts, ())
+
+
+def _load_on_worker(source: str, key: str) -> Classifier:
+    try:
+        classifier = load_classifier(source)
+    except AskAgainError as error:
+        raise AskAgainError(f"On a worker of the cluster: {error}") from error
+    if classifier.key != key:
+        raise AskAgainError(f"A worker of the cluster has another version of the model {source}. Give all the same.")
+    return classifier
 
 
 def tones_of(labels: Sequence[str], model: str) -> list[int]:
@@ -133,7 +171,8 @@ def load_classifier(name_or_folder: str | os.PathLike[str]) -> Classifier:
         )
     if len(tokenizer) <= 2 * len(tokenizer.all_special_ids):
         raise AskAgainError(f"The model {name} has no tokenizer. Save its tokenizer to the same folder.")
-    return Classifier(f"classifier {_METHOD} {version}", model.eval(), tokenizer, tones, _window(config, tokenizer))
+    key, place = f"classifier {_METHOD} {version}", str(folder.absolute()) if folder else name
+    return Classifier(key, place, model.eval(), tokenizer, tones, _window(config, tokenizer))
 
 
 def _folder(name_or_folder: str | os.PathLike[str]) -> Path | None:

@@ -1,7 +1,8 @@
 """The tone of each answer towards each brand that it names."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, Protocol, get_args
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError, choices
-from askagain.scoring.classifier import load_classifier
+from askagain.scoring.classifier import Classifier, load_classifier
 from askagain.scoring.passages import brand_passages, whole_answer
 from askagain.scoring.sentiment_cache import SentimentCache, digest
 
@@ -21,9 +22,9 @@ Scale = Literal["probability", "label"]
 Progress = Callable[[int, int], None]
 _Integers = NDArray[np.integer[Any]]
 
-# A batch is what Ctrl-C can lose, and the step in which progress moves.
-_BATCH_TEXTS = 64
-_BATCH_CHARACTERS = 16_000
+# A batch is one core's task, what Ctrl-C can lose there, and the step in which progress moves.
+_BATCH_TEXTS = 16
+_BATCH_CHARACTERS = 2_000
 
 
 class Scorer(Protocol):
@@ -110,15 +111,26 @@ def _score(
     scores = cache.read(list(requests)) if cache and requests else {}
     if progress:
         progress(len(scores), len(requests))
-    for batch in _batches({key: len(passage) for key, (passage, _) in requests.items() if key not in scores}):
-        rows = scorer.probabilities([requests[key][0] for key in batch], [requests[key][1] for key in batch])
-        fresh = dict(zip(batch, np.asarray(rows, dtype=np.float64).tolist(), strict=True))
-        if cache:
-            cache.write(fresh)
-        scores.update(fresh)
-        if progress:
-            progress(len(scores), len(requests))
+    batches = list(_batches({key: len(passage) for key, (passage, _) in requests.items() if key not in scores}))
+    texts, brands = ([[requests[key][part] for key in batch] for batch in batches] for part in (0, 1))
+    with closing(_each_batch(scorer, texts, brands)) as arriving:
+        for batch, rows in zip(batches, arriving, strict=True):
+            fresh = dict(zip(batch, np.asarray(rows, dtype=np.float64).tolist(), strict=True))
+            if cache:
+                cache.write(fresh)
+            scores.update(fresh)
+            if progress:
+                progress(len(scores), len(requests))
     return scores
+
+
+def _each_batch(
+    scorer: Scorer, texts: list[list[str]], brands: list[list[str]]
+) -> Generator[NDArray[np.float64], None, None]:
+    if isinstance(scorer, Classifier):
+        yield from scorer.each_batch(texts)
+    else:  # a user's own scorer never promised to be safe in threads, or to be copied
+        yield from map(scorer.probabilities, texts, brands)
 
 
 def _batches(lengths: dict[bytes, int]) -> Iterator[list[bytes]]:

@@ -1,10 +1,12 @@
 """The paper's bootstrap: redraw the objects, keep the facets, refit."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
 from askagain.errors import AskAgainError
+from askagain.executor import run_all
 from askagain.grouping import one_member
 from askagain.variance.cells import Cells, Floats, Ints
 from askagain.variance.design import Design
@@ -30,16 +32,25 @@ def bootstrap_objects(
     first = (group_sizes.cumsum() - group_sizes)[group]
     cells_of = np.split(np.argsort(owner, kind="stable"), np.bincount(owner).cumsum()[:-1])
 
-    refits: list[Floats] = []
-    for _ in range(resamples):
-        drawn = by_group[first + generator.integers(group_sizes[group])]
-        resampled = _in_place_of(cells, [cells_of[donor] for donor in drawn], cells.index[0, example])
+    positions, start = cells.index[0, example], fit.variances
+
+    def draw(generator: np.random.Generator) -> Ints:
+        return np.asarray(by_group[first + generator.integers(group_sizes[group])])
+
+    def refit(generator: np.random.Generator) -> Floats | None:
+        resampled = _in_place_of(cells, [cells_of[donor] for donor in draw(generator)], positions)
         try:
-            refit = fit_variances(resampled, masks, fit.variances)
+            found = fit_variances(resampled, masks, start)
         except np.linalg.LinAlgError:
-            continue
-        if refit.converged:
-            refits.append(refit.variances)
+            return None
+        return found.variances if found.converged else None
+
+    # Each task is the generator as it stands before its draw, which is small however many objects there are.
+    tasks = []
+    for _ in range(resamples):
+        tasks.append(deepcopy(generator))
+        draw(generator)
+    refits = [found for found in run_all(refit, tasks, work="Refitting") if found is not None]
     if not refits:
         raise AskAgainError(f"None of the {resamples} bootstrap refits converged. Use --intervals auto.")
     return Replicates(np.array(refits) * design.scale**2, failed=resamples - len(refits))
