@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from askagain.change.comparison import compare_batches
+from askagain.executor import run_all
 
 PROJECT_TOOLS = Path(__file__).resolve().parents[2] / "shared" / "data" / "project-tools" / "scored.csv"
 STUDIES = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
@@ -46,7 +47,8 @@ def false_alarms():
 
     def case(name, rates, trials):
         rounds = (generator.binomial(trials, np.array([rates, rates])) for _ in range(5))
-        row(name, *np.hstack([[ours(successes, trials), *baselines(successes, trials)] for successes in rounds]))
+        drawn, others = zip(*((successes, baselines(successes, trials)) for successes in rounds), strict=True)
+        row(name, np.hstack(run_all(lambda successes: ours(successes, trials), drawn)), *np.hstack(others))
 
     usual = np.sort(panels.prompt_rates(generator, STUDIES, 50, 0.4, 0.65), axis=1)
     case("50 prompts x 5 runs", usual, 5)

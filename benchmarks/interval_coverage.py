@@ -10,6 +10,8 @@ import numpy as np
 from populations import CELL, POPULATIONS, Population
 
 import askagain
+from askagain.cluster import use_cluster
+from askagain.executor import run_all
 
 SHOWN = ["brand", "language", "model", "prompt_id", "brand:language", CELL, "residual"]
 
@@ -19,11 +21,14 @@ def coverage(population: Population, studies: int, intervals: str) -> tuple[dict
     truth = population.components()
     total = sum(truth.values())
     variances, shares = {}, {}
-    for seed in range(studies):
-        result = askagain.decompose(
+
+    def fit(seed: int) -> tuple:
+        return askagain.decompose(
             population.study(seed), outcome="y", terms=population.terms, intervals=intervals, resamples=200, seed=seed
-        )
-        for c in result.components:
+        ).components
+
+    for components in run_all(fit, range(studies)):
+        for c in components:
             variances.setdefault(c.term, []).append(c.lower <= truth[c.term] <= c.upper)
             shares.setdefault(c.term, []).append(c.share_lower <= truth[c.term] / total <= c.share_upper)
     return tuple({term: np.mean(held) for term, held in found.items()} for found in (variances, shares))
@@ -43,10 +48,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="POPULATION", help=f"{list(POPULATIONS)}".replace("%", "%%"))
     parser.add_argument("--studies", type=int, default=1000)
     parser.add_argument("--intervals", choices=["auto", "brand-bootstrap"], default="auto")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="of a Dask scheduler whose workers can import populations")
     options = parser.parse_args()
     variances, shares = {}, {}
     for name in options.names or POPULATIONS:
-        variances[name], shares[name] = coverage(POPULATIONS[name], options.studies, options.intervals)
+        with use_cluster(options.cluster):
+            variances[name], shares[name] = coverage(POPULATIONS[name], options.studies, options.intervals)
         print(f"{name}: done", file=sys.stderr, flush=True)
     print(table("Variances", variances), table("Shares", shares), sep="\n\n")
 

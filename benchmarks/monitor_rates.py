@@ -11,6 +11,7 @@ import numpy as np
 from askagain.change.drift import spending
 from askagain.change.metrics import measures_of
 from askagain.change.monitoring import ALARM, watch_measure
+from askagain.executor import run_all
 
 HISTORIES = int(sys.argv[1]) if len(sys.argv) > 1 else 4_000
 AT_ONCE = 500  # series
@@ -50,7 +51,7 @@ def week_on_week(successes, trials):
 
 
 def false_alarms(name, together=1, horizon=52, turnover=False, **panel):
-    fired, others = [], None
+    rounds, others = [], None
     for _ in range(-(-HISTORIES * min(together, 10) // AT_ONCE)):
         successes, trials = simulated(AT_ONCE, horizon, **panel)
         if turnover:  # each prompt is asked for half of the year
@@ -58,8 +59,9 @@ def false_alarms(name, together=1, horizon=52, turnover=False, **panel):
             age = np.arange(horizon)[:, None, None] - first[:1]
             trials = trials * ((age >= 0) & (age < 26))
             successes = successes * (trials > 0)
-        fired.append(alarms(successes, trials, together, horizon).any(axis=0))
+        rounds.append((successes.astype(np.uint8), np.asarray(trials, np.uint8)))  # at most 100 runs
         others = week_on_week(successes, trials).any(axis=1).mean(axis=1) if others is None else others
+    fired = run_all(lambda counts: alarms(*(c.astype(int) for c in counts), together, horizon).any(axis=0), rounds)
     rates = 1 - (1 - np.array([np.mean(fired), *others])) ** together  # the series are independent
     print(f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
 

@@ -1,6 +1,7 @@
 """A Dask cluster as the place where the executor's tasks run. Dask is an extra, imported only on connecting."""
 
 import hashlib
+import logging
 import platform
 import time
 import warnings
@@ -42,7 +43,7 @@ def use_cluster(address: object) -> Iterator[None]:
     if address is None:
         yield
         return
-    with _connect(address) as client:
+    with _without_dask_s_log(), _connect(address) as client:
         chosen = in_use.set(Cluster(client, str(address)))
         try:
             yield
@@ -55,7 +56,9 @@ class Cluster:
         self._client, self._address = client, address
         with self._explaining():
             self.threads = self._wait_for_threads(_FIRST_WORKER_SECONDS)
-            for theirs in client.run(_software).values():
+            for theirs in client.run(_software, on_error="return").values():
+                if isinstance(theirs, Exception):  # Dask keeps only the text of a failed import
+                    raise ModuleNotFoundError(name="askagain") from theirs
                 _check_same(_software(), theirs)
             client.run_on_scheduler(_software)  # it unpickles the tasks, so it must be able to import them
 
@@ -130,6 +133,17 @@ class _Call:
         return self._function(shared, self._item)
 
 
+@contextmanager
+def _without_dask_s_log() -> Iterator[None]:
+    """It would print tracebacks for what the errors here explain."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled
+
+
 def _connect(address: object) -> Any:
     example = "Give the address that `dask scheduler` prints, as in --cluster tcp://HOST:8786."
     if not isinstance(address, str) or not address.strip():
@@ -140,8 +154,14 @@ def _connect(address: object) -> Any:
         raise AskAgainError(
             f"--cluster needs the extra 'cluster' ({error}). In askagain's folder, run: pip install \".[cluster]\""
         ) from error
+
+    class Client(distributed.Client):  # type: ignore[misc]
+        def start(self, **options: Any) -> None:
+            # Dask's own limit leaves out the handshake, so a port that says nothing would hang it.
+            super().start(callback_timeout=2 * _CONNECT_SECONDS, **options)
+
     try:
-        return distributed.Client(address.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(address.strip(), timeout=_CONNECT_SECONDS, set_as_default=False)
     # Each transport has exceptions of its own for an address that it cannot read or reach.
     except Exception as error:
         reason = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import cache, lru_cache
 from math import ceil
@@ -126,7 +126,9 @@ def _in_processes(pickled: bytes, chunks: list[Sequence[Any]], workers: int) -> 
         try:
             waiting.extend(pool.submit(_run_chunk, file, chunk) for chunk in chunks)
             while waiting:
-                yield from waiting.popleft().result()
+                # polars' signal handler keeps Ctrl-C from ending a wait that has no time limit.
+                if wait([waiting[0]], timeout=0.1).done:
+                    yield from waiting.popleft().result()
         except KeyboardInterrupt:
             pool.shutdown(kill_workers=True)
             raise

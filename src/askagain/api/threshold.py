@@ -114,7 +114,7 @@ def threshold(
         raise AskAgainError(f"--sizes takes at most {_MOST_SIZES} sizes.")
     resamples = 10_000 if draws is None else whole_number(draws, "--draws", 100, _MOST_DRAWS)
     request = Request(
-        grid or SIZES, next(iter(batches), None), step and abs(step), wanted, resamples, checked_seed(seed)
+        grid or SIZES, next(iter(batches), None), step and abs(step), wanted, resamples, checked_seed(seed), cluster
     )
     return thresholds_from(source, Scoring(brands), PanelOptions(outcome, object, facets, where, column), by, request)
 

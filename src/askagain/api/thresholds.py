@@ -16,6 +16,7 @@ from askagain.api.serialise import as_json
 from askagain.change.observations import Ints, members_of, total
 from askagain.change.records import Check, Curve, Group, Scope
 from askagain.change.thresholds import Curves, Request, answers_behind, rank_stabilities, threshold_curves
+from askagain.cluster import use_cluster
 from askagain.errors import AskAgainError
 from askagain.reporting import thresholds as report
 from askagain.reporting.blocks import Block, Result
@@ -87,7 +88,9 @@ class Thresholds(Result):
     def _scopes(self, group: Ints, names: Sequence[Group]) -> tuple[Scope, ...]:
         seen, request = replace(self._observed.seen, group=group), self._request
         curves: list[list[Curve]] = [[] for _ in names]
-        for found in threshold_curves(seen, request):
+        with use_cluster(request.cluster):
+            all_curves, stabilities = list(threshold_curves(seen, request)), rank_stabilities(seen, request)
+        for found in all_curves:
             order = np.argsort(-found.level, kind="stable")
             records = self._records(found, order)
             for own, members in zip(
@@ -96,7 +99,6 @@ class Thresholds(Result):
                 own += map(records.__getitem__, members.tolist())
         cells = np.bincount(group)
         runs = total(group[seen.cell], answers_behind(seen)) / cells
-        stabilities = rank_stabilities(seen, request)
         return tuple(map(Scope, names, cells.tolist(), runs.tolist(), map(tuple, curves), stabilities))
 
     def _records(self, found: Curves, order: Ints) -> list[Curve]:

@@ -40,6 +40,7 @@ class Request:
     power: float
     draws: int
     seed: int
+    cluster: str | None = None  # its address, since the curves are computed when first used
 
 
 @dataclass(frozen=True)
