@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from askagain.errors import AskAgainError
@@ -9,6 +10,8 @@ from askagain.errors import AskAgainError
 APPLICATION_ID = int.from_bytes(b"AskA")
 SUFFIX = ".sqlite"
 MAGIC = b"SQLite format 3\0"
+# People try a study on simulated models, then put real ones in their place. The trial's answers must not count then.
+COUNTS = "(provider != 'simulated' OR :simulates)"
 
 # The nth script turns format n - 1 into format n. Append to the list, and never edit a released script.
 MIGRATIONS = [
@@ -31,7 +34,7 @@ MIGRATIONS = [
         sent TEXT NOT NULL, received TEXT, status TEXT NOT NULL, charged REAL, cost REAL,
         returned_model TEXT, usage TEXT, detail TEXT, citations TEXT, retrieved TEXT, text TEXT, raw BLOB
     );
-    CREATE INDEX calls_of_cell ON calls (batch, question, repeat, status);
+    CREATE INDEX calls_of_cell ON calls (batch, question, repeat, status, charged);
     CREATE UNIQUE INDEX one_answer_a_cell ON calls (question, batch, repeat) WHERE status != 'error';
     CREATE INDEX unsettled_calls ON calls (status) WHERE status IN ('sent', 'received');
 
@@ -49,6 +52,10 @@ MIGRATIONS = [
     ) WITHOUT ROWID;
     """
 ]
+
+
+class _HalfWritten(AskAgainError):
+    pass
 
 
 def text_hash(text: str) -> str:
@@ -78,6 +85,10 @@ def open_empty() -> sqlite3.Connection:
 
 
 def open_to_write(path: Path) -> sqlite3.Connection:
+    # Read first: even to open and close another program's file for writing would fold in the log that it left.
+    if path.exists():
+        with suppress(_HalfWritten):  # only a writer can roll that back
+            _connect(path, "ro")[0].close()
     connection, version = _connect(path, "rwc")
     try:
         # With a write-ahead log, readers never hold up the collector, and a commit survives its death.
@@ -135,5 +146,5 @@ def unusable(path: Path, error: sqlite3.Error) -> AskAgainError:
     if name.startswith("SQLITE_CORRUPT"):
         way_out = "Copy it again, or rescue what is in it with the sqlite3 command's .recover."
     elif name == "SQLITE_READONLY_ROLLBACK":
-        way_out = "A collector was killed while opening or closing it. Run `askagain collect` again."
+        return _HalfWritten(f"A collector was killed while opening or closing {path}. Run `askagain collect` again.")
     return AskAgainError(f"Cannot use the store {path}: {error}. {way_out}")

@@ -121,10 +121,13 @@ def killed(folder, prompts, repeats, kills, at_start=0):
 
 def stormy(folder, prompts, repeats):
     """Storms of 429s, time-outs, broken JSON and 500s, with the key echoed wherever it can be."""
-    chance, good = random.Random(0), []
+    chance, good, calm_at = random.Random(0), [], 0.0
 
     def behave(request):
-        if 20 <= request.number % 200 < 40:
+        nonlocal calm_at
+        if request.number % 200 == 20:
+            calm_at = request.arrived + 0.3
+        if request.arrived < calm_at:
             return failure(429, f"Slow down, {request.authorization}", wait=0.02)
         faults = {
             0: Response(delay=3),

@@ -67,7 +67,7 @@ def collect(
 
 
 def _collection(collector: Collector, path: Path) -> Collection:
-    runner, notes = collector.runner, collector.purse.notes()
+    runner, notes = collector.runner, [*collector.editions.notes, *collector.purse.notes()]
     if collector.lost:
         notes.append(
             f"An earlier run ended with {counted(collector.lost, 'call')} in flight. Their cells were open again, and "
@@ -75,13 +75,14 @@ def _collection(collector: Collector, path: Path) -> Collection:
         )
     if runner.unsaved:
         notes.append(f"Could not save {counted(runner.unsaved, 'reply')}. The next run buys them again.")
+    models, spent = collector.tallies()
     return Collection(
         store=os.fspath(path),
         batch=collector.batch.name,
         bought=runner.done,
-        spent=collector.spent(),
+        spent=spent,
         cap=collector.purse.cap,
-        models=collector.tallies(),
+        models=models,
         judge=collector.judge_tally(),
         stopped=runner.stopped,
         notes=tuple(notes),
@@ -91,7 +92,8 @@ def _collection(collector: Collector, path: Path) -> Collection:
 def _dry_run(study: Study, providers: Providers, path: Path | None, batch: str | None, cap: float | None) -> DryRun:
     from askagain.api.study_power import detectable_change
 
-    found, notes = estimate(study, providers, path, batch), []
+    found = estimate(study, providers, path, batch)
+    notes = [*found.notes]
     try:
         check_before_spending(study, study.models, cap)
     except AskAgainError as error:

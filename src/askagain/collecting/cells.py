@@ -14,7 +14,12 @@ from askagain.store_format import text_hash
 
 _PAGE = 200
 _DESCRIBED = "(category, model_edition, setup, plain_setup, prompt_edition, template)"
-_DESCRIBE = f"UPDATE questions SET {_DESCRIBED} = (?,?,?,?,?,?) WHERE id = ? AND {_DESCRIBED} IS NOT (?,?,?,?,?,?)"
+_STANDING = f"""
+    SELECT id, {_DESCRIBED} IS (?,?,?,?,?,?), (
+        SELECT count(*) FROM calls
+        WHERE batch = ? AND question = questions.id AND repeat <= ? AND status NOT IN ('error', 'sent')
+    ) FROM questions WHERE key = ?
+"""
 
 
 @dataclass(frozen=True)
@@ -25,10 +30,14 @@ class Cell:
     turn: int
 
 
-def key_of(question: Question, provider: Provider) -> str:
-    """A category, an alias, a price or a limit is no part of it, so changing one buys nothing."""
-    asked = (question.prompt_id, question.text, question.language, question.brand, question.search, question.country)
-    return text_hash(json.dumps([question.model.name, request_of(question, provider), *asked]))
+def keyed_questions(study: Study, providers: Mapping[str, Provider]) -> Iterator[tuple[str, Question]]:
+    """A category, an alias, a price or a cap is no part of the key, so changing one buys nothing."""
+    requests: dict[tuple[object, ...], str] = {}  # no request depends on the prompt
+    for question in study.questions():
+        name, way = question.model.name, (question.language, question.brand, question.search, question.country)
+        if (request := requests.get((name, *way))) is None:
+            request = requests[name, *way] = request_of(question, providers[name])
+        yield text_hash(json.dumps([name, request, question.prompt_id, question.text, *way])), question
 
 
 def find_question(connection: sqlite3.Connection, key: str) -> int | None:
@@ -97,20 +106,30 @@ class OpenCells:
 
 
 def open_cells(
-    connection: sqlite3.Connection, study: Study, providers: Mapping[str, Provider], batch: Batch, seed: int
+    connection: sqlite3.Connection,
+    study: Study,
+    providers: Mapping[str, Provider],
+    editions: Editions,
+    batch: Batch,
+    seed: int,
 ) -> OpenCells:
     """Stores the study's new questions on the way. `temp.asked` lists all of its questions."""
     cells = OpenCells(connection, batch, seed)
-    connection.execute("CREATE TEMP TABLE asked (question INTEGER PRIMARY KEY, repeats)")
+    connection.execute("CREATE TEMP TABLE asked (question INTEGER PRIMARY KEY, model, repeats)")
     with connection:
-        editions = Editions(connection, study, providers)
-        for question in study.questions():
-            provider = providers[question.model.name]
-            number = find_question(connection, key := key_of(question, provider))
-            number = number or store_question(connection, key, question, provider)
-            described = (question.category, *editions.of(question))
-            connection.execute(_DESCRIBE, (*described, number, *described))
-            connection.execute("INSERT INTO asked VALUES (?, ?)", (number, question.repeats))
-            if repeats := open_repeats(connection, batch, number, question.repeats):
-                cells.add(question.model, number, key, repeats)
+        for key, question in keyed_questions(study, providers):
+            model, described = question.model, (question.category, *editions.of(question))
+            stored = connection.execute(_STANDING, (*described, batch.id, question.repeats, key)).fetchone()
+            number, is_described, answers = stored or (
+                store_question(connection, key, question, providers[model.name]),
+                False,
+                0,
+            )
+            if not is_described:
+                connection.execute(
+                    f"UPDATE questions SET {_DESCRIBED} = (?,?,?,?,?,?) WHERE id = ?", (*described, number)
+                )
+            connection.execute("INSERT INTO asked VALUES (?, ?, ?)", (number, model.name, question.repeats))
+            if answers < question.repeats:
+                cells.add(model, number, key, open_repeats(connection, batch, number, question.repeats))
     return cells

@@ -10,6 +10,7 @@ from askagain import progress
 from askagain.collecting.background import run_in_background
 from askagain.collecting.batches import enter_batch, find_batch
 from askagain.collecting.cells import OpenCells, open_cells
+from askagain.collecting.editions import Editions
 from askagain.collecting.judge import PROMPT_ID
 from askagain.collecting.judge_cells import Docket
 from askagain.collecting.pacing import Gate, Lane, account_of
@@ -20,7 +21,7 @@ from askagain.collecting.runner import Runner
 from askagain.collecting.spending import Purse, charged, require_prices
 from askagain.collecting.store import Store
 from askagain.collecting.study import Study
-from askagain.collecting.tally import JudgeTally, ModelTally, spent, tally
+from askagain.collecting.tally import JudgeTally, ModelTally, tally
 
 INTERRUPTED = "interrupted"
 
@@ -35,7 +36,7 @@ class Providers:
         self.judge = open_provider(study.judge, study.brands) if study.judge else None
 
     def docket(self, connection: sqlite3.Connection, study: Study) -> Docket | None:
-        return Docket(connection, study.judge, self.judge, study.brands) if study.judge and self.judge else None
+        return Docket(connection, study.judge, self.judge, study) if study.judge and self.judge else None
 
 
 def ways_of_asking(study: Study, models: Sequence[Model]) -> list[Question]:
@@ -74,6 +75,7 @@ class Collector:
         self.batch = enter_batch(connection, found, study, self._docket.judge if self._docket else None)
         if cap is not None:
             price_unpriced_calls(store, study, self.batch)
+        self.editions = Editions(connection, study, providers.by_name)
         self.purse = Purse(cap, charged(connection, self.batch))
         self.runner = Runner(store, self.batch, self.purse, study.concurrency, say, patience)
         self._accounts = defaultdict[object, Gate](Gate)
@@ -83,7 +85,7 @@ class Collector:
 
     def run(self, seed: int) -> None:
         study, connection = self._study, self._store.connection
-        cells = open_cells(connection, study, self._providers.by_name, self.batch, seed)
+        cells = open_cells(connection, study, self._providers.by_name, self.editions, self.batch, seed)
         if models := [model for model in study.models if model.name in cells.counts]:
             check_before_spending(study, models, self.purse.cap)
             self._lanes = self._buy("Collecting", cells, models, self._providers.by_name)
@@ -118,7 +120,7 @@ class Collector:
         self.was_interrupted = run_in_background(buy, report, wind_down)
         return lanes
 
-    def tallies(self) -> tuple[ModelTally, ...]:
+    def tallies(self) -> tuple[tuple[ModelTally, ...], float | None]:
         stopped = {lane.model.name: lane.closed for lane in self._lanes}
         return tally(self._store.connection, self._study, self.batch, stopped)
 
@@ -127,9 +129,6 @@ class Collector:
             return None
         stopped = next((lane.closed for lane in self._judge_lanes), None)
         return JudgeTally(self._study.judge.name, *self._docket.counts(), stopped)
-
-    def spent(self) -> float | None:
-        return spent(self._store.connection, self.batch)
 
 
 def _standing(failed: int, purse: Purse, seconds_left: float | None) -> str:

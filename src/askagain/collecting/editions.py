@@ -3,11 +3,11 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from askagain.collecting.records import Provider, Question
 from askagain.collecting.study import Study
-from askagain.store_format import text_hash
+from askagain.store_format import COUNTS, text_hash
 
 # A part is one translation of a prompt, or one (search, country) of a model.
 _Stored = dict[tuple[Hashable, str], int]  # the edition of each (part, content)
@@ -17,7 +17,7 @@ _PLAIN = (False, None)
 
 class Editions:
     def __init__(self, connection: sqlite3.Connection, study: Study, providers: Mapping[str, Provider]) -> None:
-        models, prompts = _answered_editions(connection)
+        models, prompts = _answered_editions(connection, study)
         self._prompts = {
             prompt.id: _numbered(dict(prompt.texts.items()), prompts[prompt.id]) for prompt in study.prompts
         }
@@ -30,6 +30,10 @@ class Editions:
             self._models[model.name] = _numbered(
                 dict(zip(ways, map(text_hash, requests), strict=True)), models[model.name]
             )
+        self.notes = [
+            *_announced("prompt", "text", self._prompts, prompts),
+            *_announced("model", "settings", self._models, models),
+        ]
 
     def of(self, question: Question) -> tuple[int, str, str, int, str]:
         """model_edition, setup, plain_setup, prompt_edition and template"""
@@ -41,18 +45,23 @@ class Editions:
         )
 
 
-def _answered_editions(connection: sqlite3.Connection) -> tuple[dict[str, _Stored], dict[str, _Stored]]:
+def _answered_editions(connection: sqlite3.Connection, study: Study) -> tuple[dict[str, _Stored], dict[str, _Stored]]:
     """By the name of the model, and of the prompt. A slip that brought no answer uses up no edition."""
     models, prompts = defaultdict[str, _Stored](dict), defaultdict[str, _Stored](dict)
-    answered = "template IS NOT NULL AND id IN (SELECT question FROM calls WHERE status != 'error')"
+    answered = (
+        f"template IS NOT NULL AND {COUNTS} "
+        "AND EXISTS (SELECT 1 FROM calls WHERE question = questions.id AND status != 'error')"
+    )
+    values = {"simulates": study.simulates}
     for name, search, country, setup, plain, edition in connection.execute(
         "SELECT DISTINCT model_name, search, country, setup, plain_setup, model_edition FROM questions "
-        f"WHERE {answered} ORDER BY model_edition"
+        f"WHERE {answered} ORDER BY model_edition",
+        values,
     ):
         models[name][(bool(search), country), setup] = edition
         models[name].setdefault((_PLAIN, plain), edition)
     for name, language, template, edition in connection.execute(
-        f"SELECT DISTINCT prompt_id, language, template, prompt_edition FROM questions WHERE {answered}"
+        f"SELECT DISTINCT prompt_id, language, template, prompt_edition FROM questions WHERE {answered}", values
     ):
         prompts[name][language, template] = edition
     return models, prompts
@@ -64,6 +73,18 @@ def _numbered(parts: Mapping[Hashable, str], stored: _Stored) -> dict[Hashable, 
     numbers = {part: stored.get((part, content), fresh) for part, content in parts.items() if part in known}
     newest = max(numbers.values(), default=fresh)
     return {part: (numbers.get(part, newest), content) for part, content in parts.items()}
+
+
+def _announced(
+    kind: str, what: str, current: Mapping[str, Mapping[Hashable, tuple[int, str]]], stored: Mapping[str, _Stored]
+) -> Iterator[str]:
+    for name, parts in current.items():
+        newest = max((edition for edition, _ in parts.values()), default=0)
+        if stored[name] and newest > max(stored[name].values()):
+            yield (
+                f'The {what} of the {kind} {name} changed, so it is asked anew, as "{name} (v{newest})". '
+                "The earlier answers are kept, and are not pooled with the new."
+            )
 
 
 def request_of(question: Question, provider: Provider) -> str:

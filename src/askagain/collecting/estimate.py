@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from askagain.collecting.batches import find_batch
-from askagain.collecting.cells import find_question, key_of, open_repeats
+from askagain.collecting.cells import find_question, keyed_questions, open_repeats
 from askagain.collecting.collector import Providers
+from askagain.collecting.editions import Editions
 from askagain.collecting.judge import judge_question
 from askagain.collecting.providers import costs
 from askagain.collecting.records import Question
@@ -45,6 +46,7 @@ class Estimate:
     spent: float
     models: tuple[ModelEstimate, ...]
     judge: ModelEstimate | None  # as if every open answer were to name a brand
+    notes: list[str]
 
 
 def estimate(study: Study, providers: Providers, path: Path | None, batch: str | None) -> Estimate:
@@ -60,10 +62,9 @@ def estimate(study: Study, providers: Providers, path: Path | None, batch: str |
 
 def _estimate(connection: sqlite3.Connection, study: Study, providers: Providers, name: str | None) -> Estimate:
     batch, models = find_batch(connection, name), {model.name: ModelEstimate(model.name) for model in study.models}
-    for question in study.questions():
+    for key, question in keyed_questions(study, providers.by_name):
         name = question.model.name
-        stored = find_question(connection, key_of(question, providers.by_name[name]))
-        left = len(open_repeats(connection, batch, stored, question.repeats))
+        left = len(open_repeats(connection, batch, find_question(connection, key), question.repeats))
         models[name] = models[name].adding(question, question.repeats, left)
     judge = None
     if study.judge and (docket := providers.docket(connection, study)):
@@ -72,4 +73,5 @@ def _estimate(connection: sqlite3.Connection, study: Study, providers: Providers
         judge = ModelEstimate(study.judge.name).adding(usual, coming, coming)
         for question in docket.unjudged():
             judge = judge.adding(question, 1, 1)
-    return Estimate(batch.name, charged(connection, batch), tuple(models.values()), judge)
+    notes = Editions(connection, study, providers.by_name).notes
+    return Estimate(batch.name, charged(connection, batch), tuple(models.values()), judge, notes)

@@ -10,8 +10,9 @@ from askagain.collecting.batches import Batch
 from askagain.collecting.cells import OpenCells, find_question, store_question
 from askagain.collecting.judge import PROMPT_ID, judge_id, judge_question
 from askagain.collecting.records import Model, Provider, Question
+from askagain.collecting.study import Study
 from askagain.scoring.brands import Brand
-from askagain.store_format import text_hash
+from askagain.store_format import COUNTS, text_hash
 
 _PAGE = 500
 _ANSWERED = "EXISTS (SELECT 1 FROM calls WHERE question = questions.id AND status != 'error' AND status != 'sent')"
@@ -27,10 +28,11 @@ class Case(NamedTuple):
 class Docket:
     """Each answer is searched for brands once under one set of `rules`, so a finished store is not read again."""
 
-    def __init__(self, connection: sqlite3.Connection, model: Model, provider: Provider, brands: Sequence[Brand]):
-        self._connection, self._model, self._provider, self._brands = connection, model, provider, brands
+    def __init__(self, connection: sqlite3.Connection, model: Model, provider: Provider, study: Study) -> None:
+        self._connection, self._model, self._provider = connection, model, provider
+        self._brands, self._simulates = study.brands, study.simulates
         self.judge = judge_id(model, provider)
-        self.rules = text_hash(json.dumps([self.judge, *map(asdict, brands)]))
+        self.rules = text_hash(json.dumps([self.judge, study.simulates, *map(asdict, study.brands)]))
 
     def open_cells(self, batch: Batch, seed: int) -> OpenCells:
         connection = self._connection
@@ -89,9 +91,10 @@ class Docket:
         matcher, last = None, 0
         while rows := self._connection.execute(
             "SELECT calls.id, text, coalesce(language, '') FROM calls CROSS JOIN questions ON questions.id = question "
-            "WHERE calls.id > ? AND status = 'ok' AND question NOT IN (SELECT question FROM judgements) "
-            "AND NOT EXISTS (SELECT 1 FROM screenings WHERE rules = ? AND call = calls.id) ORDER BY calls.id LIMIT ?",
-            (last, self.rules, _PAGE),
+            f"WHERE calls.id > :last AND status = 'ok' AND {COUNTS} "
+            "AND question NOT IN (SELECT question FROM judgements) AND NOT EXISTS "
+            "(SELECT 1 FROM screenings WHERE rules = :rules AND call = calls.id) ORDER BY calls.id LIMIT :page",
+            {"last": last, "rules": self.rules, "page": _PAGE, "simulates": self._simulates},
         ).fetchall():
             from askagain.scoring.mentions import Matcher
 

@@ -11,6 +11,7 @@ from askagain.collecting.records import CallError, Model, Provider, Trouble
 ATTEMPTS = 4  # at one cell in one run, not counting those that a rate limit turned away
 FIRST_DELAY = 0.25  # seconds; it doubles each time
 LONGEST_WAIT = 300.0  # a provider that asks for more is left for the next run
+LONGEST_BUSY = 90.0  # rate limits count by the minute
 _LONGEST_DELAY = 30.0
 _BUSY_ROUNDS = 10
 _FAILED_ROUNDS, _FAILED_TRIALS = 7, 5
@@ -58,7 +59,8 @@ class Lane:
 
     def __init__(self, model: Model, provider: Provider, account: Gate, cells: Iterator[Cell]) -> None:
         self.model, self.provider, self.account, self.gate = model, provider, account, Gate()
-        self.in_flight, self.has_replied = 0, False
+        self.in_flight = 0
+        self.proven: set[bool] = set()  # whether it has replied with search, and without
         self._cells, self._fresh = cells, next(cells, None)
         self._retries: list[Attempt] = []
         self._failures_in_a_row, self._is_excused = 0, False
@@ -71,11 +73,11 @@ class Lane:
     def is_on_trial(self) -> bool:
         """Other models wait for its first reply, unless that would starve them."""
         has_work = self.in_flight or self._fresh or self._retries
-        return bool(has_work) and not (self.has_replied or self._is_excused or self.closed)
+        return bool(has_work) and not (self.proven or self._is_excused or self.closed)
 
     def upcoming(self, now: float) -> tuple[float, Attempt] | None:
         """The next attempt and its earliest time, or None if only a call's end can change things."""
-        most = (self.model.concurrency or float("inf")) if self.has_replied else 1
+        most = (self.model.concurrency or float("inf")) if self.proven else 1
         if self.closed or self.in_flight >= most or self.gate.is_probed or self.account.is_probed:
             return None
         if self.account.opens_at > now + _SHORT_WAIT:
@@ -99,9 +101,10 @@ class Lane:
         if self.model.requests_per_minute:
             self.gate.hold(now + 60 / self.model.requests_per_minute)
 
-    def succeed(self) -> None:
+    def succeed(self, attempt: Attempt) -> None:
         self._end()
-        self.has_replied, self._failures_in_a_row = True, 0
+        self.proven.add(attempt.cell.question.search)
+        self._failures_in_a_row = 0
         self.gate.rounds = self.account.rounds = 0
 
     def fail(self, attempt: Attempt, error: CallError, started: float, now: float) -> bool:
@@ -131,23 +134,25 @@ class Lane:
     def _slow_down(self, error: CallError, started: float, now: float) -> None:
         if not self.account.count_failure(started, now):
             return
-        # A short wait is enough at first, but one that keeps proving wrong is not.
-        if error.wait is None or self.account.rounds > 2:
-            self.account.hold(now + backoff(self.account.rounds))
-        self._is_excused |= self.account.rounds > 2
-        if self.account.rounds >= _BUSY_ROUNDS:
-            self.account.closed = f"still busy after {_BUSY_ROUNDS} waits ({error})"
+        rounds = self.account.rounds
+        if error.wait is None:
+            self.account.hold(now + backoff(rounds))
+        elif rounds > 2:  # the provider's wait is the one to go by, but a tiny one that keeps proving wrong is not
+            self.account.hold(now + min(backoff(rounds - 2), _SHORT_WAIT / 2))
+        self._is_excused |= rounds > 2
+        if rounds >= _BUSY_ROUNDS and now - self.account.first_round > LONGEST_BUSY:
+            self.account.closed = f"still busy after {rounds:,} waits ({error})"
 
     def _doubt(self, error: CallError, started: float, now: float) -> None:
         self._failures_in_a_row += 1
-        if self.has_replied and self._failures_in_a_row <= _FAILURES_BY_CHANCE:
+        if self.proven and self._failures_in_a_row <= _FAILURES_BY_CHANCE:
             return
         if not self.gate.count_failure(started, now):
             return
         if error.trouble is Trouble.PASSING:
             self.gate.hold(now + backoff(self.gate.rounds))
         self._is_excused |= self.gate.rounds > 1 and now - self.gate.first_round > _SHORT_WAIT
-        most = _FAILED_ROUNDS if self.has_replied else _FAILED_TRIALS
+        most = _FAILED_ROUNDS if self.proven else _FAILED_TRIALS
         if error.trouble is Trouble.REJECTED:  # the server is up, and the next prompt may be welcome
             most *= 4
         if self.gate.rounds >= most or (self.gate.rounds > 2 and now - self.gate.first_round > _LONGEST_SILENCE):

@@ -98,9 +98,10 @@ class Trouble(StrEnum):
 class CallError(Exception):
     """A call that brought no reply. The message holds no key."""
 
-    def __init__(self, trouble: Trouble, message: str, wait: float | None = None, billed: bool = False) -> None:
+    def __init__(self, trouble: str, message: str, wait: float | None = None, billed: bool = False) -> None:
+        """`billed` says that it may have been paid for."""
         super().__init__(message)
-        self.trouble, self.wait, self.billed = trouble, wait, billed  # `billed`: it may have been paid for
+        self.trouble, self.wait, self.billed = Trouble(trouble), wait, billed
 
 
 class Provider(Protocol):

@@ -51,20 +51,18 @@ class Runner:
             now = time.monotonic()
             upcoming = [(lane, *found) for lane in lanes if (found := lane.upcoming(now))]
             if any(lane.is_on_trial for lane in lanes):
-                upcoming = [one for one in upcoming if not one[0].has_replied]
-            # The model with the fewest calls in flight goes first, so a slow one cannot fill every place.
-            upcoming.sort(key=lambda one: (one[0].in_flight, one[2].cell.turn))
-            for lane, due, attempt in upcoming:
-                if due > now:
-                    continue
-                if self._purse.allows(most := self._purse.most_cost(attempt.cell.question)):
-                    self._start(lane, attempt, most, now)
-                    break
-                if not self._tasks:  # so nothing that is set aside will come back
-                    lane.gate.closed = CAP
-                    break
+                upcoming = [one for one in upcoming if not one[0].proven]
+            ready = [(lane, attempt) for lane, due, attempt in upcoming if due <= now]
+            if not ready:
+                return min((due - now for _, due, _ in upcoming), default=None)
+            # Strictly in turn: if a quick or a cheap model went ahead, the time of day would go with the model.
+            lane, attempt = min(ready, key=lambda one: one[1].cell.turn)
+            if self._purse.allows(most := self._purse.most_cost(attempt.cell.question)):
+                self._start(lane, attempt, most, now)
+            elif self._tasks:  # some of what is set aside for them may come back
+                return None
             else:
-                return min((due - now for _, due, _ in upcoming if due > now), default=None)
+                lane.gate.closed = CAP
         return None
 
     def _start(self, lane: Lane, attempt: Attempt, reserved: float | None, now: float) -> None:
@@ -108,12 +106,13 @@ class Runner:
         if reply.status is Status.ERROR:
             self._count_failure(lane, attempt, CallError(Trouble.PASSING, reply.detail or "an unusable reply"), started)
         else:
-            lane.succeed()
+            lane.succeed(attempt)
             self.done += 1
 
     def _count_failure(self, lane: Lane, attempt: Attempt, error: CallError, started: float) -> None:
         self.failed += not lane.fail(attempt, error, started, time.monotonic())
-        if error.trouble is Trouble.SETUP:
+        # Once such calls have been answered, the fault is in one prompt or one account, and the other models go on.
+        if error.trouble is Trouble.SETUP and attempt.cell.question.search not in lane.proven:
             self._fail_run(
                 AskAgainError(
                     f"The model {lane.model.name} cannot be asked: {str(error).rstrip('.')}. "

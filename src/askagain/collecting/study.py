@@ -36,6 +36,10 @@ class Study:
         return tuple(respondent.model for respondent in self.respondents)
 
     @property
+    def simulates(self) -> bool:
+        return any(model.provider == "simulated" for model in self.models)
+
+    @property
     def languages(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(language for prompt in self.prompts for language in prompt.texts if language))
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from askagain.collecting.providers.simulated_options import read_simulation
 from askagain.collecting.records import Model, Price
@@ -111,6 +111,7 @@ def _url_fault(url: str) -> str | None:
         is_address = False
     if not is_address:
         return 'must be an address that starts with http:// or https://, as in "http://127.0.0.1:8080/v1".'
-    in_query = any(re.search("key|token|secret|pass|auth|sig|code", name, re.I) for name, _ in parse_qsl(parts.query))
     in_path = re.search(r"/(sk|xai|pplx)-[\w-]{20}|/AIza", parts.path)
-    return KEY_IN_FILE if "@" in parts.netloc or in_query or in_path else None
+    if "@" in parts.netloc or in_path or re.search("key|token|secret|pass|auth|sig|code", parts.query, re.I):
+        return KEY_IN_FILE
+    return "cannot have a query. Remove the ? and what follows it." if parts.query else None

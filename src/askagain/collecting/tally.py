@@ -1,9 +1,10 @@
 """How a batch stands."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import isnan, nan
 
 from askagain.collecting.batches import Batch
 from askagain.collecting.records import Status
@@ -40,44 +41,49 @@ class JudgeTally:
 
 def tally(
     connection: sqlite3.Connection, study: Study, batch: Batch, stopped: Mapping[str, str | None]
-) -> tuple[ModelTally, ...]:
-    """Needs `temp.asked`. Rows are counted here, because SQL's grouping may need room on a disk that has none."""
-    calls, cells = Counter[str](), Counter[tuple[str, str]]()
-    errors: dict[str, tuple[int, str]] = {}
-    for name, repeats in connection.execute("SELECT model_name, repeats FROM asked JOIN questions ON id = question"):
+) -> tuple[tuple[ModelTally, ...], float | None]:
+    """Each model's standing, and what the whole batch has cost. Needs `temp.asked`."""
+    # Rows are counted here, because SQL's grouping may need room on a disk that has none.
+    calls, failed, errors = Counter[str](), Counter[str](), dict[str, tuple[int, str]]()
+    for name, repeats in connection.execute("SELECT model, repeats FROM asked"):
         calls[name] += repeats
-    for name, status, call, detail in connection.execute(
-        "SELECT model_name, status, calls.id, detail FROM asked CROSS JOIN questions ON questions.id = asked.question "
-        "CROSS JOIN calls ON batch = ? AND calls.question = asked.question WHERE repeat <= repeats AND calls.id = "
-        "(SELECT max(id) FROM calls AS c WHERE (c.batch, c.question, c.repeat) = (calls.batch, calls.question, "
-        "calls.repeat))",
-        (batch.id,),
-    ):
-        cells[name, status] += 1
-        if status == Status.ERROR:
+    of_study = "FROM asked CROSS JOIN calls ON batch = ? AND calls.question = asked.question AND repeat <= repeats"
+    cells = Counter(connection.execute(f"SELECT model, status {of_study}", (batch.id,)))
+    if any(status == Status.ERROR for _, status in cells):
+        for name, call, detail in connection.execute(
+            f"SELECT model, id, detail {of_study} WHERE status = 'error' AND id = (SELECT max(id) FROM calls AS c "
+            "WHERE (c.batch, c.question, c.repeat) = (calls.batch, calls.question, calls.repeat))",
+            (batch.id,),
+        ):
+            failed[name] += 1
             errors[name] = max(errors.get(name, (0, "")), (call, detail or ""))
-    tallies = []
+    spent, tallies = _spent(connection, batch), []
     for name in (model.name for model in study.models):
-        ok, refused, cut_off, empty = (
-            cells[name, s] for s in (Status.OK, Status.REFUSED, Status.CUT_OFF, Status.EMPTY)
-        )
-        left = calls[name] - ok - refused - cut_off - empty
+        answers = [cells[name, status] for status in (Status.OK, Status.REFUSED, Status.CUT_OFF, Status.EMPTY)]
+        ok, refused, cut_off, empty = answers
+        left = calls[name] - sum(answers)
         tallies.append(
             ModelTally(
-                *(name, calls[name], ok, refused, cut_off, empty, left, cells[name, Status.ERROR]),
-                spent=spent(connection, batch, name),
+                *(name, calls[name], ok, refused, cut_off, empty, left, failed[name]),
+                spent=_known(spent[name]),
                 stopped=stopped.get(name) if left else None,
                 last_error=errors[name][1] if name in errors else None,
             )
         )
-    return tuple(tallies)
+    return tuple(tallies), _known(sum(spent.values(), 0.0))
 
 
-def spent(connection: sqlite3.Connection, batch: Batch, model: str | None = None) -> float | None:
-    """On one model's answers, or on everything. Calls that may have been billed count at their highest cost."""
-    total, unknown = connection.execute(
-        "SELECT total(charged), count(*) - count(charged) FROM calls CROSS JOIN questions ON questions.id = question "
-        "WHERE batch = :batch AND (:model IS NULL OR (model_name = :model AND template IS NOT NULL))",
-        {"batch": batch.id, "model": model},
-    ).fetchone()
-    return None if unknown else float(total)
+def _spent(connection: sqlite3.Connection, batch: Batch) -> dict[str | None, float]:
+    """By model, with the judge under None. A call that may have been billed counts at its highest cost."""
+    spent = defaultdict[str | None, float](float)
+    for name, total, unknown in connection.execute(
+        "SELECT (SELECT model_name FROM questions WHERE id = question AND template IS NOT NULL), total(charged), "
+        "count(*) - count(charged) FROM calls WHERE batch = ? GROUP BY question",  # in the order of an index
+        (batch.id,),
+    ):
+        spent[name] += nan if unknown else total
+    return spent
+
+
+def _known(dollars: float) -> float | None:
+    return None if isnan(dollars) else round(dollars, 10)

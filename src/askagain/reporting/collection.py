@@ -48,6 +48,11 @@ def open_reasons(models: Sequence[ModelTally], judge: JudgeTally | None, stopped
             reasons.append(f"{model.model} has {counted(model.open, 'open cell')}: {model.stopped}.")
         elif model.failed:
             reasons.append(f"{model.model} failed on {counted(model.failed, 'cell')}, last with {model.last_error}")
+        if model.cut_off + model.empty > model.ok / 10:
+            reasons.append(
+                f"{model.model} has {counted(model.cut_off + model.empty, 'cut-off or empty answer')}, counted as "
+                "missing. A higher max_output_tokens may help, and asks the model anew."
+            )
     if judge and judge.open and judge.stopped:
         reasons.append(f"The judge stopped: {judge.stopped}.")
     return reasons

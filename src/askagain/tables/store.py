@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from askagain.errors import AskAgainError
-from askagain.store_format import MAGIC, SUFFIX, open_to_read, store_beside, unusable
+from askagain.store_format import COUNTS, MAGIC, SUFFIX, open_to_read, store_beside, unusable
 from askagain.tables.table import PolarsTable
 
 _NOT_GIVEN = "unspecified"
@@ -31,11 +31,12 @@ _COLUMNS = {
 _ANSWERS = f"""
     SELECT {", ".join(expression for expression, _ in _COLUMNS.values())}
     FROM calls JOIN questions ON questions.id = question JOIN batches ON batches.id = batch
-    WHERE template IS NOT NULL AND calls.id IN (
+    WHERE template IS NOT NULL AND {COUNTS} AND calls.id IN (
         SELECT max(id) FROM calls WHERE status NOT IN ('sent', 'received') GROUP BY batch, question, repeat
     )
     ORDER BY batch, question, repeat
 """
+_ANY_SIMULATED = "SELECT 1 FROM questions WHERE provider = 'simulated' AND template IS NOT NULL"
 _VERDICTS = """
     SELECT text_hash, brand, sentiment, recommended FROM verdicts JOIN judgements USING (question)
     WHERE judge = (SELECT judge FROM studies WHERE judge IS NOT NULL ORDER BY id DESC LIMIT 1) ORDER BY question DESC
@@ -47,19 +48,25 @@ class StoreTable(PolarsTable):
     """A row for each cell that was asked. `verdicts` are those of the judge that was used last, the newest first."""
 
     def __init__(self, connection: sqlite3.Connection, study: Path | None) -> None:
-        frame = _frame(connection, _ANSWERS, {name: kind for name, (_, kind) in _COLUMNS.items()})
+        stored = connection.execute("SELECT study FROM studies ORDER BY id DESC LIMIT 1").fetchone()
+        latest = json.loads(stored[0]) if stored else {"brands": [], "models": []}
+        simulated = [model["name"] for model in latest["models"] if model["provider"] == "simulated"]
+        answers = connection.execute(_ANSWERS, {"simulates": bool(simulated)})
+        frame = _frame(answers, {name: kind for name, (_, kind) in _COLUMNS.items()})
+        notes = [f"The answers of {', '.join(simulated)} are simulated."] if simulated else []
+        if not simulated and connection.execute(_ANY_SIMULATED).fetchone():
+            notes.append("Left out the store's simulated answers, since the study now has no simulated model.")
         # A facet cannot be blank in some rows only.
         partly = [name for name in ("language", "country") if frame[name].null_count() < frame.height]
         frame = frame.with_columns(pl.col(partly).fill_null(_NOT_GIVEN), pl.col("search").cast(pl.Boolean))
-        super().__init__(frame, place=lambda row: f"answer {frame['answer'][row]}")
+        super().__init__(frame, place=lambda row: f"answer {frame['answer'][row]}", notes=notes)
         self.batches = tuple(frame["batch"].unique(maintain_order=True))
-        self.verdicts = _frame(connection, _VERDICTS, _VERDICT_TYPES)
-        stored = connection.execute("SELECT study FROM studies ORDER BY id DESC LIMIT 1").fetchone()
-        self.brands: Path | list[dict[str, Any]] = study or (json.loads(stored[0])["brands"] if stored else [])
+        self.verdicts = _frame(connection.execute(_VERDICTS), _VERDICT_TYPES)
+        self.brands: Path | list[dict[str, Any]] = study or latest["brands"]
 
 
-def _frame(connection: sqlite3.Connection, query: str, schema: dict[str, Any]) -> pl.DataFrame:
-    cursor, pieces = connection.execute(query), [pl.DataFrame(schema=schema)]
+def _frame(cursor: sqlite3.Cursor, schema: dict[str, Any]) -> pl.DataFrame:
+    pieces = [pl.DataFrame(schema=schema)]
     while rows := cursor.fetchmany(5_000):
         pieces.append(pl.DataFrame(rows, schema, orient="row"))
     return pl.concat(pieces, rechunk=True)
@@ -94,7 +101,7 @@ def read_store(source: str | os.PathLike[str]) -> StoreTable:
     except sqlite3.DatabaseError as error:
         raise unusable(path, error) from None
     if not table.height:
-        raise AskAgainError(f"The store {path} has no answers yet. Run `askagain collect` on its study.")
+        raise AskAgainError(f"The store {path} has no answers to its study yet. Run `askagain collect` on the study.")
     return table
 
 

@@ -1,11 +1,10 @@
 """Nothing here is sent."""
 
 import datetime
-from dataclasses import replace
 
 import pytest
 
-from askagain.collecting.providers import check, check_all, check_key
+from askagain.collecting.providers import check, check_key
 from askagain.collecting.records import Model, Question
 from askagain.errors import AskAgainError
 
@@ -22,18 +21,10 @@ def question(provider, search=False, country=None, model="m", base_url=LOCAL, **
 @pytest.mark.parametrize(
     ("provider", "settings", "words"),
     [
-        ("opnai", {}, "Did you mean 'openai'"),
-        ("openai-compatible", {"search": True}, "cannot search"),
-        ("openai-compatible", {"base_url": None}, "needs a base_url"),
-        ("openai-compatible", {"base_url": "127.0.0.1:8080"}, "needs a base_url"),
-        ("openai-compatible", {"base_url": "http://127.0.0.1:port"}, "needs a base_url"),
-        ("openai-compatible", {"base_url": "http://me:secret@127.0.0.1"}, "api_key_env"),
         ("openai-compatible", {"options": {"n_predict": -1}}, "cap on output"),
         ("openai-compatible", {"options": {"n": 2}}, "cap on output"),
         ("openai-compatible", {"options": {"stream": True}}, "form of the reply"),
         ("openai", {"country": "PL"}, "would be dropped"),
-        ("openai", {"search": True, "country": "Poland"}, "two letters"),
-        ("openai", {"search": True, "max_searches": 0}, "max_searches"),
         ("openai", {"options": {"max_tool_calls": 99}}, "cap on searches"),
         ("openai", {"options": {"temperature": 1}}, "Set temperature"),
         ("openai", {"options": {"user": datetime.date(2026, 1, 1)}}, "JSON"),
@@ -62,13 +53,6 @@ def test_refused(provider, settings, words):
 def test_only_later_flash_models_ignore_a_temperature():
     check(question("gemini", model="gemini-2.5-flash", temperature=0))
     check(question("gemini", model="gemini-3.5-pro", temperature=0))
-
-
-def test_a_country_may_steer_only_the_half_of_a_study_that_searches():
-    without = question("openai", country="PL")
-    check_all([without, replace(without, search=True)])
-    with pytest.raises(AskAgainError, match="would be dropped"):
-        check_all([without])
 
 
 def test_a_missing_key_is_named(monkeypatch):

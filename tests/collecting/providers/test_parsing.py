@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from askagain.collecting.providers import NAMES, parse
+from askagain.collecting.providers import parse
 from askagain.collecting.records import Status, Usage
+from askagain.collecting.study_schema import PROVIDERS
 
 A, B, WIKI = "https://a.example/", "https://b.example/", "https://wiki.example/Acme_(company)"
 
@@ -91,7 +92,7 @@ def test_a_failed_search_leaves_the_answer():
     assert (reply.status, reply.retrieved) == (Status.OK, ())
 
 
-@pytest.mark.parametrize("provider", NAMES)
+@pytest.mark.parametrize("provider", PROVIDERS)
 def test_broken_replies(provider):
     for raw in (b"", b'{"a": ', b"\xff\xfe\xfd", b"null", b"[1]", b"[" * 100_000):
         reply = parse(provider, raw)
@@ -107,4 +108,4 @@ ANYTHING = st.recursive(
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(ANYTHING)
 def test_parsing_never_raises(document):
-    assert all(isinstance(parsed(provider, document).text, str) for provider in NAMES)
+    assert all(isinstance(parsed(provider, document).text, str) for provider in PROVIDERS)

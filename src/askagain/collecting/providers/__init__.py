@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable
 
 from askagain.collecting.providers import costs, function, simulated
-from askagain.collecting.providers.checks import check, check_all
+from askagain.collecting.providers.checks import check
 from askagain.collecting.providers.hosted import Hosted, HostedInRounds
 from askagain.collecting.providers.keys import check_key
-from askagain.collecting.providers.services import NAMES, SERVICES, service_of
+from askagain.collecting.providers.services import SERVICES
 from askagain.collecting.providers.troubles import error_in, error_message
 from askagain.collecting.records import Model, Provider, Reply, Status
 from askagain.scoring.brands import Brand
 
-__all__ = ["NAMES", "check", "check_all", "check_key", "costs", "open_provider", "parse"]
+__all__ = ["check", "check_key", "costs", "open_provider", "parse"]
 
 
 def open_provider(model: Model, brands: Iterable[Brand | str] = ()) -> Provider:
@@ -21,7 +21,7 @@ def open_provider(model: Model, brands: Iterable[Brand | str] = ()) -> Provider:
         return simulated.Simulated(model, brands)
     if model.provider == "python":
         return function.Function(model)
-    return (HostedInRounds if model.provider == "anthropic" else Hosted)(model, service_of(model))
+    return (HostedInRounds if model.provider == "anthropic" else Hosted)(model, SERVICES[model.provider])
 
 
 def parse(provider_name: str, raw: bytes) -> Reply:

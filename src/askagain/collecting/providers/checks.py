@@ -1,14 +1,11 @@
-"""Refuses, before anything is bought, a question that would not be asked as the study describes it."""
+"""Refuses, before anything is bought, a question that its provider would not ask as the study describes it."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from urllib.parse import urlsplit
+from collections.abc import Iterator, Mapping
 
 from askagain.collecting.providers.function import function_of
 from askagain.collecting.providers.gemini_format import GROUNDING_OPT_IN
-from askagain.collecting.providers.services import service_of
 from askagain.collecting.records import Model, Question
 from askagain.errors import AskAgainError
 
@@ -44,16 +41,9 @@ def check(question: Question) -> None:
     if model.provider == "python":
         problems = [*_function_problems(question)]
     else:
-        problems = [*_address_problems(model), *_search_problems(question), *_setting_problems(model)]
+        problems = [*_search_problems(question), *_setting_problems(model)]
     if problems:
         raise AskAgainError(f"Model {model.name!r}: {problems[0]}.")
-
-
-def check_all(questions: Iterable[Question]) -> None:
-    """`check` for a whole study. A country is not dropped if the same model is also asked with search."""
-    ways = {(question.model.name, question.country, question.search): question for question in questions}
-    for (name, country, search), question in ways.items():
-        check(replace(question, country=None) if not search and (name, country, True) in ways else question)
 
 
 def _function_problems(question: Question) -> Iterator[str]:
@@ -63,19 +53,6 @@ def _function_problems(question: Question) -> Iterator[str]:
             yield f"its function has no parameter {name}, so {name} would be dropped. Add one, or remove {name}"
     if question.model.temperature is not None or question.model.options:
         yield "a function is given no temperature or options. Set them inside the function"
-
-
-def _address_problems(model: Model) -> Iterator[str]:
-    usual = service_of(model).base_url
-    try:
-        address = urlsplit(model.base_url or usual)
-        valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        yield 'it needs a base_url such as "http://127.0.0.1:8080/v1"'
-    elif "@" in address.netloc or address.query:
-        yield "a password or query in base_url would be stored. Put the key in a variable, and name it in api_key_env"
 
 
 def _search_problems(question: Question) -> Iterator[str]:
@@ -89,10 +66,6 @@ def _search_problems(question: Question) -> Iterator[str]:
         if question.country:
             yield "a country only steers the search, so it would be dropped. Set search = true, or remove country"
         return
-    if model.provider == "openai-compatible":
-        yield "an OpenAI-compatible server cannot search, and would answer as if it had. Set search = false"
-    if model.max_searches < 1:
-        yield "search needs max_searches of 1 or more"
     if model.provider == "gemini" and model.options.get(GROUNDING_OPT_IN) is not True:
         yield (
             f"Google's terms appear to forbid analysing grounded results. Read {_GEMINI_TERMS}, and if your "
@@ -101,13 +74,9 @@ def _search_problems(question: Question) -> Iterator[str]:
     takes_country = model.provider in ("openai", "anthropic", "perplexity") or re.match("openai/|anthropic/", routed)
     if question.country and not takes_country:
         yield "its search takes no country, so that would be dropped. Remove country, or name the place in the prompt"
-    if question.country and not re.fullmatch("[A-Za-z]{2}", question.country):
-        yield f'the country must be a code of two letters, such as "PL", not {question.country!r}'
 
 
 def _setting_problems(model: Model) -> Iterator[str]:
-    if model.max_output_tokens < 1:
-        yield "max_output_tokens must be 1 or more"
     if model.temperature is not None and _ignores_temperature(model.model):
         yield f"{model.model} ignores a temperature. Remove it"
     for name, value in model.options.items():

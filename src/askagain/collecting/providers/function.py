@@ -55,6 +55,8 @@ def function_of(model: Model) -> tuple[Callable[..., Any], tuple[str, ...]]:
         raise AskAgainError(f'Model {model.name!r} has the provider "python", and needs a function.')
     try:
         signature = inspect.signature(model.function)
+    except AskAgainError:  # a ValueError too: the user's file could not be loaded
+        raise
     except ValueError:  # some built-in functions have none
         return model.function, ()
     accepted = tuple(name for name in ARGUMENTS if _binds(signature.bind_partial, (name,)))

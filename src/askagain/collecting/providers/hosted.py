@@ -53,8 +53,6 @@ class Hosted:
             key = key_for(self._model)
         except AskAgainError as error:
             raise CallError(Trouble.SETUP, str(error)) from None
-        if not (self._model.base_url or self._service.base_url):
-            raise CallError(Trouble.SETUP, f"Model {self._model.name!r} needs a base_url.")
         self._redactor = Redactor([key])
         return Client(self._model, self._service, key)
 

@@ -7,8 +7,7 @@ from typing import Literal
 from askagain.collecting.providers import anthropic_format, chat_format, gemini_format, responses_format
 from askagain.collecting.providers.reading import Json
 from askagain.collecting.providers.writing import as_messages
-from askagain.collecting.records import Model, Question, Reply
-from askagain.errors import AskAgainError, choices
+from askagain.collecting.records import Question, Reply
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,12 +96,3 @@ SERVICES = {
         path="/chat/completions", request=chat_format.compatible_request, prompt=as_messages, read=chat_format.read
     ),
 }
-NAMES = (*SERVICES, "python", "simulated")
-
-
-def service_of(model: Model) -> Service:
-    if model.provider not in SERVICES:
-        raise AskAgainError(
-            f"Model {model.name!r} has the unknown provider {model.provider!r}. {choices(model.provider, NAMES)}"
-        )
-    return SERVICES[model.provider]
