@@ -1,4 +1,7 @@
-"""The rate, memory and resuming time of `askagain collect`: python benchmarks/collect_speed.py [rate] [memory]."""
+"""The rate, memory and resuming time of `askagain collect`: python benchmarks/collect_speed.py [rate] [memory].
+
+Linux only. About four minutes for both.
+"""
 
 import os
 import statistics
@@ -13,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from collecting.fault_trials import check_complete, start, write_study
 from collecting.faulty_server import Response, Server
 
-PROMPTS, REPEATS, AT_ONCE, LATENCY = 432, 30, 64, 0.5  # 12,960 calls
+PROMPTS, REPEATS, AT_ONCE, LATENCY = 2_592, 5, 64, 0.5  # 12,960 calls
 ANSWER_BYTES = 2_000
 
 
@@ -26,31 +29,40 @@ def collect(folder, *options):
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
         peak = int(status[0]) if status else peak
-        time.sleep(0.01)
+        time.sleep(0.005)
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     assert process.returncode == 0
     return time.monotonic() - began, ended[2].ru_utime + ended[2].ru_stime, peak / 1024
 
 
-def measure(repeats, latency):
-    calls = PROMPTS * repeats
+def median_run(folder, *options):
+    seconds, processor, _ = map(statistics.median, zip(*(collect(folder, *options) for _ in range(5)), strict=True))
+    return f"{seconds:.2f} s ({processor:.2f} s of processor)"
+
+
+def measure(prompts, repeats, latency):
+    """Returns the seconds and the peak megabytes."""
+    calls = prompts * repeats
     with tempfile.TemporaryDirectory() as name, Server(lambda _: Response(delay=latency), ANSWER_BYTES) as server:
-        write_study(folder := Path(name), server.url, PROMPTS, repeats, AT_ONCE)
+        write_study(folder := Path(name), server.url, prompts, repeats, AT_ONCE)
         seconds, processor, peak = collect(folder)
-        print(f"{calls:,} calls at {1000 * latency:.0f} ms: {seconds:.1f} s, peak {peak:.0f} MB", end=", ")
+        print(
+            f"{calls:,} call{'s' * (calls > 1)} at {1000 * latency:.0f} ms: {seconds:.1f} s, peak {peak:.0f} MB",
+            end=", ",
+        )
         print(f"{1000 * processor / calls:.1f} ms of processor a call")
-        if latency:
-            print(f"  {calls * latency / AT_ONCE / seconds:.1%} of the ideal rate, with the command's start")
-        resume, begin = (statistics.median(collect(folder, *how)[0] for _ in range(5)) for how in ([], ["--help"]))
-        print(f"  resuming it takes {resume:.2f} s, and --help {begin:.2f} s", flush=True)
-        assert check_complete(folder, server, PROMPTS, repeats)["requests"] == calls
+        print(f"  resuming takes {median_run(folder)}, and --help {median_run(folder, '--help')}", flush=True)
+        assert check_complete(folder, server, prompts, repeats)["requests"] == calls
         assert max(request.in_flight for request in server.requests) <= AT_ONCE
+    return seconds, peak
 
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or ["rate", "memory"]
     if "rate" in chosen:
-        measure(REPEATS, LATENCY)
+        measure(1, 1, 0)  # what starting the command costs, whatever the study
+        seconds, _ = measure(PROMPTS, REPEATS, LATENCY)
+        print(f"Rate: {PROMPTS * REPEATS * LATENCY / AT_ONCE / seconds:.1%} of the ideal, with the start. Target: 90%.")
     if "memory" in chosen:  # without latency, or the larger run would take 17 minutes
-        measure(REPEATS, 0)
-        measure(10 * REPEATS, 0)
+        small, large = (measure(PROMPTS, repeats, 0)[1] for repeats in (REPEATS, 10 * REPEATS))
+        print(f"Memory: {large / small:.2f} times as much for ten times the calls. Target: flat.")

@@ -88,3 +88,10 @@ class Server:
         headers = {"content-type": "application/json", "content-length": len(body), **response.headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         return f"HTTP/1.1 {response.status} Reply\r\n{head}\r\n".encode() + body
+
+    def model(self, name="local", **settings):
+        """As a study's [[models]]."""
+        return {"provider": "openai-compatible", "model": name, "base_url": self.url} | settings
+
+    def asked(self, name):
+        return [request for request in self.requests if request.model == name]

@@ -89,10 +89,11 @@ class DryRun(Result):
         return {**totals, **as_json(self), "judge": as_json(self.judge)}
 
     def blocks(self) -> list[Block]:
+        dearest = max(((part.most_cost or 0) / part.open for part in self._parts if part.open), default=0.0)
         return [
             report.dry_headline(self.batch, self.calls, self.open, self.judge),
             report.estimate_table(self.models, self.judge),
-            report.cost_sentences(self.usual_cost, self.most_cost, self.spent, self.cap),
+            report.cost_sentences(self.usual_cost, self.most_cost, dearest, self.spent, self.cap),
             self.detectable_change,
         ]
 

@@ -14,7 +14,6 @@ from askagain.collecting.spending import Purse, cost_of
 from askagain.collecting.store import Store
 from askagain.errors import AskAgainError
 
-CAP = "the next call could pass the cap"
 _SECONDS_BETWEEN_SAVES = 0.5
 
 
@@ -62,7 +61,7 @@ class Runner:
             elif self._tasks:  # some of what is set aside for them may come back
                 return None
             else:
-                lane.gate.closed = CAP
+                lane.gate.closed = f"the next call could cost ${most or 0:#.3g}, and pass the cap"
         return None
 
     def _start(self, lane: Lane, attempt: Attempt, reserved: float | None, now: float) -> None:

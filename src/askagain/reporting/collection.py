@@ -78,11 +78,14 @@ def estimate_table(models: Sequence[ModelEstimate], judge: ModelEstimate | None)
     return Table("To buy", ("model", "calls", "open", "usual cost", "at most"), rows)
 
 
-def cost_sentences(usual: float | None, most: float | None, spent: float, cap: float | None) -> str:
+def cost_sentences(usual: float | None, most: float | None, dearest: float, spent: float, cap: float | None) -> str:
     if usual is None or most is None:
         return "The total is unknown. Give each model a price in the study to see it."
     text = f"Expect about {dollars(usual)}, and {dollars(most)} if every call reaches its limits."
     if cap is None:
         return f"{text} There is no cap."
     text += f" The cap is {dollars(cap)}" + f", of which {dollars(spent)} is spent" * (spent > 0)
-    return text + (", so the run will probably stop with cells open." if spent + usual > cap else ".")
+    if not most or spent + min(most, usual + dearest) <= cap:
+        return f"{text}."
+    text += f", and {dollars(dearest)} is set aside for a call in flight" * (spent + usual <= cap)
+    return f"{text}, so the run will probably stop with cells open."
