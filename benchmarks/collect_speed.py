@@ -46,11 +46,8 @@ def measure(prompts, repeats, latency):
     with tempfile.TemporaryDirectory() as name, Server(lambda _: Response(delay=latency), ANSWER_BYTES) as server:
         write_study(folder := Path(name), server.url, prompts, repeats, AT_ONCE)
         seconds, processor, peak = collect(folder)
-        print(
-            f"{calls:,} call{'s' * (calls > 1)} at {1000 * latency:.0f} ms: {seconds:.1f} s, peak {peak:.0f} MB",
-            end=", ",
-        )
-        print(f"{1000 * processor / calls:.1f} ms of processor a call")
+        print(f"Calls: {calls:,} at {1000 * latency:.0f} ms, in {seconds:.1f} s, with a peak of {peak:.0f} MB")
+        print(f"  {1000 * processor / calls:.1f} ms of processor a call, with the start")
         print(f"  resuming takes {median_run(folder)}, and --help {median_run(folder, '--help')}", flush=True)
         assert check_complete(folder, server, prompts, repeats)["requests"] == calls
         assert max(request.in_flight for request in server.requests) <= AT_ONCE
