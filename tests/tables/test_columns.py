@@ -91,7 +91,7 @@ def test_a_run_named_as_a_facet_is_only_a_facet(save):
         ("model,language,y\nm,en,1\nm,pl,1\n", "model", "could be a facet: language"),
         ("model,tier,y\nm,a,1\nm,a,1\nm,b,1\nm,b,1\n", None, "could be a facet: tier"),
         ("model,language,y\nm,,1\n", None, "language is empty in every row"),
-        ("model,y\nAcme,1\nAcme.,1\n", None, "look alike"),
+        ("model,y\nCoca-Cola,1\nCoca Cola,1\n", None, "look alike"),
         ("model,y\nAcme,1\nACME,1\nAcme,1\n", None, "'ACME' was read as 'Acme'"),
     ],
 )

@@ -1,12 +1,10 @@
 """`score`: who was named, in what order, in what tone, citing whom?"""
 
 import os
-from pathlib import Path
 
 from askagain.api.raw_answers import Scoring, score_rows
 from askagain.api.scored_answers import ScoredAnswers
 from askagain.cluster import takes_cluster
-from askagain.errors import AskAgainError
 from askagain.scoring.brands import GivenBrands
 from askagain.scoring.sentiment import GivenSentiment
 from askagain.tables import Source
@@ -45,22 +43,10 @@ def score(
         cluster: The address of a Dask scheduler, for a sentiment model. By default, all cores here.
     """
     if out is not None:
-        check_destination(out)
-        for given in (source, brands):
-            if isinstance(given, str | os.PathLike) and _is_same_file(given, out):
-                raise AskAgainError(
-                    f"--out would replace {os.fspath(given)}, which is being read. Choose another name."
-                )
+        check_destination(out, inputs=(source, brands))
     rows = score_rows(source, Scoring(brands, sentiment, sentiment_scope, sentiment_scale), where, column, audited=True)
     notes = list(rows.answers.notes)
     if out is not None:
         write_table(rows.frames(), out)
         notes.append(f"Wrote {rows.height:,} rows to {os.fspath(out)}.")
     return ScoredAnswers(tuple(notes), rows, audit)
-
-
-def _is_same_file(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> bool:
-    try:
-        return Path(first).expanduser().samefile(Path(second).expanduser())
-    except (OSError, ValueError, RuntimeError):
-        return False

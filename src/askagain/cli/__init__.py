@@ -47,6 +47,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="askagain")
+    except MemoryError:
+        print("Error: Out of memory. Use fewer rows or columns, or a machine with more memory.", file=sys.stderr)
+        sys.exit(2)
     except askagain.AskAgainError as error:
         from askagain.reporting.blocks import printable
 

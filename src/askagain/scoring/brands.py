@@ -1,6 +1,8 @@
 """The brands to look for, from a command line, Python values or a file."""
 
+import csv
 import os
+import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -12,7 +14,8 @@ from askagain.errors import AskAgainError, choices
 from askagain.scoring.matching.folding import fold
 
 _LISTS = ("aliases", "exclusions", "domains")
-_FILE_SUFFIXES = (".toml", ".txt", ".csv", ".tsv", ".json", ".yaml", ".yml")
+_FILE_SUFFIXES = (".toml", ".txt", ".csv", ".tsv", ".json", ".yaml", ".yml", ".xlsx", ".xls")
+_HEADERS = ("brand", "brands", "brand name", "brand_name", "name", "company")
 _EXAMPLE = 'Give names such as "Acme,Globex", or a study file with brands = ["Acme", "Globex"].'
 
 
@@ -44,7 +47,7 @@ GivenBrands = str | os.PathLike[str] | Brand | Mapping[str, Any] | Iterable[str 
 def read_brands(given: GivenBrands) -> tuple[Brand, ...]:
     """Brands from "Acme,Globex", a list, a mapping of names to aliases, a study file or a file of one name a line."""
     if isinstance(given, os.PathLike) or (isinstance(given, str) and _names_a_file(given)):
-        path = Path(given).expanduser()
+        path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path.expanduser raises on "~draft.txt"
         entries = _file_entries(path)
         try:
             return _from_entries(entries)
@@ -55,7 +58,7 @@ def read_brands(given: GivenBrands) -> tuple[Brand, ...]:
 
 def _from_entries(entries: object) -> tuple[Brand, ...]:
     if isinstance(entries, str):
-        entries = [name for name in entries.split(",") if name.strip()]
+        entries = [name for name in re.split("[,\n\uff0c、]", entries) if name.strip()]
     elif isinstance(entries, Brand) or (isinstance(entries, Mapping) and "name" in entries):
         entries = [entries]
     elif isinstance(entries, Mapping):
@@ -130,8 +133,8 @@ def _names_a_file(given: str) -> bool:
 
 def _file_entries(path: Path) -> object:
     suffix = path.suffix.lower()
-    if suffix in _FILE_SUFFIXES[3:]:
-        raise AskAgainError(f"Cannot read brands from {path}. Use a .toml study file, or a .txt with one name a line.")
+    if suffix in _FILE_SUFFIXES[4:]:
+        raise AskAgainError(f"Cannot read brands from {path}. Use a .toml study file, or a .txt or .csv list.")
     try:
         content = path.read_bytes()
         text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
@@ -140,10 +143,7 @@ def _file_entries(path: Path) -> object:
     except UnicodeDecodeError:
         raise AskAgainError(f"The brands file {path} is not UTF-8 text. Save it as UTF-8.") from None
     if suffix != ".toml":
-        names = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
-        if suffix == ".csv" and any("," in name or ";" in name for name in names):
-            raise AskAgainError(f"{path} has several columns. Put one name on each line, or use a .toml study file.")
-        return names
+        return _listed(path, [line for line in text.splitlines() if not line.lstrip().startswith(("#", "```", "sep="))])
     try:
         study = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -151,3 +151,28 @@ def _file_entries(path: Path) -> object:
     if "brands" not in study:
         raise AskAgainError(f'{path} has no brands. Add brands = ["Acme", "Globex"] above its first [table].')
     return study["brands"]
+
+
+def _listed(path: Path, lines: list[str]) -> list[Any]:
+    """One name a line, or a row for each brand under a header."""
+    rows = [[line] for line in lines]
+    if path.suffix.lower() in (".csv", ".tsv"):
+        separator = "\t" if path.suffix.lower() == ".tsv" else max(",;\t", key="".join(lines[:3]).count)
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise AskAgainError(f"{path} is not valid CSV: {error}. Check its quotes.") from None
+    rows = [row for row in rows if "".join(row).strip()]
+    for at, row in enumerate(rows[:5]):
+        header = [cell.strip().lower() for cell in row]
+        if name := next((word for word in _HEADERS if word in header), None):
+            records = [dict(zip(header, row, strict=False)) for row in rows[at + 1 :]]
+            return [
+                {"name": record.get(name, "")}
+                | {key: list(filter(str.strip, re.split("[,;|]", record.get(key, "")))) for key in _LISTS}
+                for record in records
+            ]
+    names = [cell for row in rows for cell in row if cell.strip()]
+    if len(names) > len(rows):
+        raise AskAgainError(f"{path} has several columns. Head the names with `brand`, or put one on each line.")
+    return names

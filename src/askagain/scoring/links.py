@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from askagain.errors import AskAgainError
-from askagain.tables.citations import Citations, coded, text_series
+from askagain.tables.citations import Citations, coded
 from askagain.tables.codes import Mask, group_hashes
+from askagain.tables.table import text_series
 from askagain.tables.urls import Link, NoSource, has_known_suffix, read_link
 
 _TEXTS_AT_ONCE = 5_000

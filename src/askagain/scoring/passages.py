@@ -1,6 +1,6 @@
 """The parts of an answer that speak of each brand."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise, takewhile
@@ -13,6 +13,7 @@ from askagain.scoring.sentences import sentence_starts
 
 _ITEMS = ("numbered", "bullet")
 _LONGEST_LIST, _LONGEST_LEAD_IN = 50, 300  # items; characters
+_LONGEST_SECTION = 100  # blocks under a title; a model that loops can write thousands of titles
 _LETTER = regex.compile(r"\p{L}")
 _ONE_WORD_LABEL = regex.compile(r"\W*+\w++ ?[:\uff1a]")
 # What sets a name off from a label or a tagline, as in "Best overall: Acme (free)".
@@ -70,7 +71,7 @@ class _Answer:
         self.names: list[list[Name]] = [[] for _ in self.blocks]
         self._sentences: dict[int, list[tuple[int, int]]] = {}
         starts = [block.start for block in self.blocks]
-        for brand, start, end in matches:
+        for brand, start, end in sorted(matches, key=lambda match: match[1]):
             name = Name(brand, int(read.offsets[start]), int(read.offsets[end]))
             self.names[max(bisect_right(starts, name.start) - 1, 0)].append(name)
 
@@ -132,7 +133,9 @@ class _Answer:
         return start <= name.start and not _LETTER.search(self.plain, start, name.start)
 
     def _turns_to_another(self, index: int, start: int, name: Name) -> bool:
-        return any(other.brand != name.brand and self._opens(start, other) for other in self.names[index])
+        names = self.names[index]
+        later = map(names.__getitem__, range(bisect_left(names, start, key=lambda other: other.start), len(names)))
+        return any(other.brand != name.brand for other in takewhile(lambda other: self._opens(start, other), later))
 
     def _is_title(self, index: int, name: Name) -> bool:
         """Whether the block announces the brand, so that what stands under it is about the brand."""
@@ -166,7 +169,7 @@ class _Answer:
 
     def _last_under(self, title: int, name: Name) -> int:
         last = title
-        while last + 1 < len(self.blocks) and self._is_under(title, last + 1, name):
+        while last + 1 < min(len(self.blocks), title + _LONGEST_SECTION) and self._is_under(title, last + 1, name):
             last += 1
         return last
 

@@ -10,20 +10,20 @@ import polars as pl
 
 from askagain.errors import AskAgainError, choices
 from askagain.tables.answer_keys import answer_of_rows
-from askagain.tables.citations import text_series
 from askagain.tables.codes import Indices, Mask
 from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels
 from askagain.tables.large_files import read_in_pieces
+from askagain.tables.limits import MAX_TEXT
 from askagain.tables.missing import failed_rows, other_failures
 from askagain.tables.numbers import MISSING
 from askagain.tables.roles import PANEL_ROLES, normalise
 from askagain.tables.selection import is_blank
 from askagain.tables.sources import Source, read_table
 from askagain.tables.store import is_store
-from askagain.tables.table import Table, cell_text
+from askagain.tables.table import Table, cell_text, text_series
 
 OK, EMPTY = "ok", "empty"
 SHORTEST_COPY = 200  # characters; a model may well give a shorter answer twice
@@ -105,6 +105,11 @@ def read_answers(table: Table, where: WhereOption, column: ColumnOption) -> Answ
         return None if at is None or is_blank(table, at) else at
 
     hashes, lengths, verdicts = _first_look(table, text, kept.rows)
+    if lengths.max() > MAX_TEXT:
+        raise AskAgainError(
+            f"The answer in {kept.place(int(lengths.argmax()))} has {lengths.max():,} characters, and the limit is "
+            f"{MAX_TEXT:,}. Look there for a stray quote that joins many rows, or shorten it."
+        )
     identifier, brand = filled("answer"), filled("brand")
     answer, one_brand_each = answer_of_rows(
         kept, identifier, brand, np.unique(hashes, return_inverse=True)[1], lengths > 0, notes

@@ -15,7 +15,7 @@ import polars as pl
 from askagain.tables.codes import Indices, group_hashes
 from askagain.tables.labels import quoted
 from askagain.tables.numbers import MISSING, TRUTH
-from askagain.tables.table import Table, cell_text
+from askagain.tables.table import Table, cell_text, text_series
 from askagain.tables.urls import REDIRECT, Link, NoSource, has_known_suffix, read_link
 
 _URL_FIELDS = ("url", "uri", "link", "href")
@@ -163,13 +163,6 @@ def _split(texts: pl.DataFrame) -> list[pl.DataFrame]:
 
 def _between(mark: str) -> pl.Expr:
     return _ITEM.str.split(mark).list.gather_every(2, offset=1)
-
-
-def text_series(texts: Sequence[str | None] | pl.Series) -> pl.Series:
-    try:
-        return pl.Series(texts, dtype=pl.String)
-    except UnicodeEncodeError:  # JSON can hold half an emoji
-        return text_series([text and text.encode(errors="replace").decode() for text in texts])
 
 
 def _frame(cell: Indices, items: Sequence[str | None]) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices
 from askagain.tables.labels import fold, quoted
 from askagain.tables.numbers import MISSING, refuse_rows
-from askagain.tables.table import Table
+from askagain.tables.table import Table, text_series
 
 _MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
 _FILLER = r"^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|(?<=\d)(st|nd|rd|th)\b|\b(of|at)\b|,|^'"
@@ -73,7 +73,7 @@ def _readings(texts: list[str]) -> pl.DataFrame:
     tidied = tidied.str.replace(r"^([a-z ]+ \d\d?)( \d\d:.*) (\d{4})$", "$1 $3$2")  # C and the shell put the year last
     names = ["day", "hour", "minute", "second", "half", "bare_half", "zone_hours", "zone_minutes", "zone"]
     parts = text.str.extract_groups(f"^(.+?){_CLOCK}{_ZONE}$").struct.rename_fields(names).struct.unnest()
-    frame = pl.DataFrame({"text": texts}).select(tidied).with_columns(parts)
+    frame = pl.DataFrame({"text": text_series(texts)}).select(tidied).with_columns(parts)
     frame = frame.with_columns(pl.col("day").fill_null(text), pl.col("half").fill_null(pl.col("bare_half")))
 
     hour, half, zone_hours = _number("hour"), pl.col("half"), pl.col("zone_hours")

@@ -10,7 +10,7 @@ import polars as pl
 
 from askagain.errors import AskAgainError
 from askagain.tables.layout import cut_table, find_layout
-from askagain.tables.limits import MAX_CELLS, check_bytes, check_shape
+from askagain.tables.limits import MAX_SHEET_CELLS, check_archive, check_shape
 from askagain.tables.roles import count_roles
 from askagain.tables.table import MIDNIGHT, Table
 
@@ -24,7 +24,7 @@ def read_excel(data: bytes) -> Table:
     try:
         if data.startswith(b"PK"):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_bytes(sum(member.file_size for member in archive.infolist()))
+                check_archive(archive)
                 for name in archive.namelist():
                     if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                         _check_extent(archive.read(name))
@@ -38,25 +38,18 @@ def read_excel(data: bytes) -> Table:
 
 def _check_extent(sheet: bytes) -> None:
     """fastexcel allocates a sheet's whole rectangle, so one far-off cell would abort the process."""
-    declared = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', sheet[:4096])
-    if declared is None or _area(declared[1], declared[2]) <= MAX_CELLS:
+    # The range that a sheet declares may be stale. Up to column Z, even Excel's last row is within the limit.
+    columns = set(re.findall(rb' r="([A-Z]{2,3})\d+"[^>/]*>', sheet))
+    if not columns:
         return
-    # The declared range also counts cells that have only a format.
-    filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', sheet)
-    letters = max((letters for letters, _ in filled), key=lambda letters: _area(letters, b"1"), default=b"A")
-    row = max((row for _, row in filled), key=int, default=b"1")
-    if _area(letters, row) > MAX_CELLS:
+    letters = max(columns, key=lambda letters: (len(letters), letters))
+    width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+    height = max(int(cell[1]) for cell in re.finditer(rb' r="[A-Z]+(\d{1,20})\d*"[^>/]*>', sheet))
+    if width * height > MAX_SHEET_CELLS:
         raise AskAgainError(
-            f"A sheet reaches column {letters.decode()} and row {row.decode()}, past the limit of "
-            f"{MAX_CELLS:,} cells. Delete the stray cells, or copy the table to a new workbook."
+            f"A sheet reaches column {letters.decode()} and row {height}, past the limit of "
+            f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save the table as CSV."
         )
-
-
-def _area(column_letters: bytes, row: bytes) -> int:
-    columns = 0
-    for letter in column_letters:
-        columns = 26 * columns + letter - ord("A") + 1
-    return columns * int(row)
 
 
 def _first_table(book: "ExcelReader") -> Table:

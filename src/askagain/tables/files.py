@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import re
+import string
 import zlib
 from pathlib import Path
 from typing import Any
@@ -50,8 +51,13 @@ def table_in(path: Path, data: bytes) -> Table:
     text, encoding = _decode(data)
     text = _without_fence(text)
     table = read_json(text, is_page) if is_json(path, text) else without_guards(read_delimited(text), text)
+    check_shape(table.height, len(table.headers))
     if not encoding.lower().startswith(("ascii", "utf")):
-        table.notes += (f"Read the file as {encoding}. If accents look wrong, save it as UTF-8.",)
+        accent = len(text) - len(text.lstrip(string.printable))
+        example = text[max(accent - 20, 0) : accent + 20]
+        table.notes += (
+            f"Read the file as {encoding}, a guess, which gives {example!r}. If that is wrong, save it as UTF-8.",
+        )
     return table
 
 
@@ -75,9 +81,11 @@ def _read_bytes(source: str | os.PathLike[str]) -> tuple[Path, bytes]:
         check_bytes(path.stat().st_size)
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            data = io.BytesIO()
+            data, cell_ends = io.BytesIO(), 0
             while block := stream.read(2**22):
                 check_bytes(data.tell() + len(block))
+                cell_ends += len(block) - len(block.translate(None, b",;\n"))
+                check_shape(cell_ends, 1)  # before a parser has spent gigabytes on finding it out
                 data.write(block)
             return path, data.getvalue()
     except FileNotFoundError:
@@ -93,13 +101,13 @@ def _decode(data: bytes) -> tuple[str, str]:
     """The text and the name of its encoding."""
     import chardet
 
-    # All of the bytes, because the first accent can come late. Nobody saves a table as EBCDIC, UTF-7 or HZ.
+    # All of the bytes, because the first accent can come late. Each code page that no spreadsheet saves
+    # would only be one more wrong guess.
     encoding = chardet.detect(
         data,
         max_bytes=len(data) or 1,
-        encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
-        exclude_encodings=["utf-7", "hz"],
-        prefer_superset=False,
+        encoding_era=chardet.EncodingEra.ALL & ~(chardet.EncodingEra.MAINFRAME | chardet.EncodingEra.LEGACY_REGIONAL),
+        exclude_encodings=["utf-7", "hz", "mac-iceland", "mac-latin2", "mac-turkish"],
     )["encoding"]
     if encoding is None:
         raise AskAgainError(f"The file is neither text nor a known table format. {_FORMATS}")

@@ -18,7 +18,8 @@ from askagain.tables.codes import (
     joint_keys,
 )
 from askagain.tables.columns import Columns
-from askagain.tables.labels import Labels, quoted, read_labels
+from askagain.tables.labels import Labels, lookalike_notes, quoted, read_labels
+from askagain.tables.limits import check_levels
 from askagain.tables.roles import is_row_number
 from askagain.tables.selection import Selection
 from askagain.tables.table import Table, counted_rows
@@ -37,6 +38,12 @@ class KeptRows:
         if column not in self._labels:
             self._labels[column] = read_labels(self.table, column, self.rows, self.columns.roles[column], notes)
         return self._labels[column]
+
+    def check_design(self, chosen: Selection, notes: list[str]) -> None:
+        for column in chosen.design:
+            labels = self.labels(column, notes)
+            check_levels(labels.name, len(labels.levels), "--object" if column == chosen.object else "--facets")
+            notes += lookalike_notes(labels)
 
     def key(self, columns: list[int]) -> Indices:
         return densify(self.sparse_key(columns))

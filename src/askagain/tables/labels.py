@@ -1,4 +1,4 @@
-"""Labels as people mean them: without stray spaces, and the same in any letter case."""
+"""Labels as people mean them: without stray spaces, and the same in any letter case, with or without a full stop."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -36,7 +36,8 @@ def fold(text: str) -> str:
 
 
 def _caseless(spelling: str) -> str:
-    return spelling.lower() if spelling.isascii() else unicodedata.normalize("NFKC", spelling).casefold()
+    folded = spelling.lower() if spelling.isascii() else unicodedata.normalize("NFKC", spelling).casefold()
+    return folded.removesuffix(".") or folded
 
 
 def quoted(text: str) -> str:
@@ -93,7 +94,7 @@ def require_filled(labels: Labels, table: Table, rows: Indices) -> None:
 
 
 def lookalike_notes(labels: Labels) -> list[str]:
-    """Punctuation may be a slip (Acme.) or the whole difference (C++), so it is only pointed out."""
+    """Punctuation may be a slip (Coca Cola) or the whole difference (C++), so it is only pointed out."""
     first_like: dict[str, str] = {}
     for level in labels.levels[:_MOST_LEVELS_COMPARED]:
         key = normalise(level)

@@ -1,10 +1,15 @@
-"""How much the reader takes on. Each limit is far above what a study produces."""
+"""How much the reader takes on. Each limit is far above what a study produces; docs/limits.md lists them."""
+
+from zipfile import ZipFile
 
 from askagain.errors import AskAgainError
 
 MAX_BYTES = 2**30
 MAX_COLUMNS = 5_000
 MAX_CELLS = 200_000_000
+MAX_SHEET_CELLS = 30_000_000  # about what MAX_BYTES of a workbook can hold
+MAX_TEXT = 2_000_000  # characters
+MAX_LEVELS = {"--object": 20_000, "--facets": 100_000, "--by": 2_000}
 
 
 def check_bytes(size: int) -> None:
@@ -13,6 +18,10 @@ def check_bytes(size: int) -> None:
             f"The file holds more than the limit of {MAX_BYTES / 2**20:,.0f} MiB (once decompressed). "
             "Drop the columns that you don't need, or save it as Parquet."
         )
+
+
+def check_archive(archive: ZipFile) -> None:
+    check_bytes(sum(member.file_size for member in archive.infolist()))
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -24,4 +33,12 @@ def check_shape(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise AskAgainError(
             f"The table has more than the limit of {MAX_CELLS:,} cells. Drop the rows or columns that you don't need."
+        )
+
+
+def check_levels(name: str, levels: int, option: str) -> None:
+    if levels > MAX_LEVELS.get(option, levels):
+        raise AskAgainError(
+            f"The column {name} has {levels:,} different values, and the limit for {option} is "
+            f"{MAX_LEVELS[option]:,}. If they are ids, choose other columns with {option}. Or use --where."
         )

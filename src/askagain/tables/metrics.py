@@ -92,9 +92,10 @@ def read_metrics(table: Table, columns: Columns, chosen: MetricColumns, rows: In
             notes.append("A rank of 0 or less is read as not named. If ranks start at 0, add a column `mentioned`.")
             means["rank"] = np.where(absent, np.nan, means["rank"])
         return Metrics(None, None, means)
-    successes, trials = read_numbers(table, chosen.mentions, rows), None
+    counts = [at for at in (chosen.mentions, chosen.trials) if at is not None and columns.roles[at] != "visibility"]
+    successes, trials = read_numbers(table, chosen.mentions, rows, counts), None
     if chosen.trials is not None:
-        trials = read_numbers(table, chosen.trials, rows)
+        trials = read_numbers(table, chosen.trials, rows, counts)
         wrong = (trials < 0) | (trials > MOST_TRIALS) | (trials % 1 > 0)
         refuse_cells(table, chosen.trials, rows[wrong], f"which is not a whole number from 0 to {MOST_TRIALS:,}.")
         if columns.roles[chosen.mentions] == "visibility":

@@ -1,5 +1,6 @@
 """Numbers as people write them: 0,5 and 1,234.5, Yes and FALSE, 12% and #3."""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -17,17 +18,18 @@ TRUTH = {
     **dict.fromkeys(["false", "no", "n", "f", "falsch", "faux", "falso", "fałsz"], False),
 }
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--"])
+_EITHER = pl.col("point", "comma")
 
 
-def read_numbers(table: Table, column: int, rows: Indices) -> NDArray[np.float64]:
-    """The numbers on these rows, with NaN for an empty cell. Any other cell is an error."""
+def read_numbers(table: Table, column: int, rows: Indices, counts: Sequence[int] = ()) -> NDArray[np.float64]:
+    """The numbers on these rows, with NaN for an empty cell. The columns `counts` can only hold whole numbers."""
     stored = table.stored_numbers(column)
     if stored is not None:
         values = stored.take(rows)
     else:
         cells = table.cells(column)
         readings = _readings(cells.texts)
-        values = _settle(readings, table, column, rows)[cells.codes[rows]]
+        values = _settle(readings, table, column, rows, counts)[cells.codes[rows]]
         unreadable = np.isnan(values) & ~readings["missing"].to_numpy()[cells.codes[rows]]
         way_out = "Correct or empty the cell, or choose another column with --outcome."
         refuse_cells(table, column, rows[unreadable], f"which is not a number. {way_out}")
@@ -100,7 +102,9 @@ def _decimal_marks(readings: pl.DataFrame) -> set[str]:
     return {mark for mark, proof in (("point", point & ~comma), ("comma", comma & ~point)) if proof.any()}
 
 
-def _settle(readings: pl.DataFrame, table: Table, column: int, rows: Indices) -> NDArray[np.float64]:
+def _settle(
+    readings: pl.DataFrame, table: Table, column: int, rows: Indices, counts: Sequence[int]
+) -> NDArray[np.float64]:
     """One value a text. 1,234 and 1.234 have two readings, so the rest of the file has to decide."""
     point, comma = readings["point"].to_numpy(), readings["comma"].to_numpy()
     values = np.where(np.isnan(point), comma, point)
@@ -115,6 +119,9 @@ def _settle(readings: pl.DataFrame, table: Table, column: int, rows: Indices) ->
     if not marks and plain_points:
         return values
     marks = marks or _marks_elsewhere(table, column)
+    for at in () if marks else counts:  # a count of 1,020 is no fraction
+        whole = _readings(table.cells(at).texts).select(pl.when(_EITHER % 1 == 0).then(_EITHER))
+        marks |= _decimal_marks(whole)
     if marks == {"point"}:
         return values
     shows_thousands = readings["text"].str.contains(r"\.\d{3}[.,]").any()

@@ -14,7 +14,8 @@ from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.dates import read_times
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows
-from askagain.tables.labels import Labels, lookalike_notes, require_filled
+from askagain.tables.labels import Labels, require_filled
+from askagain.tables.limits import check_levels
 from askagain.tables.metrics import Metrics, choose_metrics, read_metrics
 from askagain.tables.missing import without_empty_answers, without_failures, without_other_failures
 from askagain.tables.naming import prompted_rows
@@ -57,7 +58,9 @@ class Panel:
     notes: tuple[str, ...]
 
     def labels(self, name: str, option: str) -> Labels:
-        return self.answers.labels(self.answers.columns.find(name, option))
+        labels = self.answers.labels(self.answers.columns.find(name, option))
+        check_levels(labels.name, len(labels.levels), option)
+        return labels
 
     def column_of(self, role: str) -> int | None:
         found = [at for at in self.answers.columns.having(role) if not is_blank(self.answers.table, at)]
@@ -100,8 +103,7 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
         notes.append(f"Left out of visibility {counted_rows(empty)} with no result.")
 
     kept = KeptRows(table, columns, rows)
-    for column in chosen.design:
-        notes += lookalike_notes(kept.labels(column, notes))
+    kept.check_design(chosen, notes)
     if chosen.object is not None:
         require_filled(kept.labels(chosen.object), table, rows)
     if (copies := copied_rows(kept, chosen, metrics.trials is not None, notes)) is not None:

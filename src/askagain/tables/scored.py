@@ -11,7 +11,7 @@ from askagain.tables.codes import Indices, combine, count
 from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
-from askagain.tables.labels import Labels, lookalike_notes, require_filled
+from askagain.tables.labels import Labels, require_filled
 from askagain.tables.missing import without_empty_answers, without_failures, without_other_failures
 from askagain.tables.naming import prompted_rows
 from askagain.tables.numbers import read_numbers
@@ -121,12 +121,11 @@ def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tu
 
 
 def _check_labels(kept: KeptRows, chosen: Selection, notes: list[str]) -> None:
+    kept.check_design(chosen, notes)
     # A time may be missing as long as something else tells the repeats apart.
     needed = [column for column in chosen.identifiers if kept.columns.roles[column] != "time"]
     for column in chosen.design + (needed or chosen.identifiers):
         require_filled(kept.labels(column, notes), kept.table, kept.rows)
-    for column in chosen.design:
-        notes += lookalike_notes(kept.labels(column))
 
 
 def _design_labels(kept: KeptRows, column: int) -> Labels:

@@ -198,6 +198,13 @@ def cells_of(values: Iterable[object]) -> Cells:
     return Cells(np.array(codes, dtype=np.intp), texts)
 
 
+def text_series(texts: Sequence[str | None] | pl.Series) -> pl.Series:
+    try:
+        return pl.Series(texts, dtype=pl.String)
+    except UnicodeEncodeError:  # JSON can hold half an emoji
+        return text_series([text and text.encode(errors="replace").decode() for text in texts])
+
+
 def cell_text(value: object) -> str:
     """A value as a CSV file would hold it: 1.0 is "1", missing is "", and a list is JSON."""
     if isinstance(value, str):

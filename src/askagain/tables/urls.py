@@ -41,7 +41,7 @@ _BARE = re.compile(r".+\.(?!(?:[a-z]?html?|php|aspx?|jsp|pdf|docx?|xlsx?|txt|csv
 _UNUSUAL = re.compile(r"[^\w/.~,:@()-]|/\.", re.ASCII)
 
 
-def read_link(text: str) -> Link | NoSource:
+def read_link(text: str, redirects_left: int = 8) -> Link | NoSource:
     """Two spellings of one page give the same link, in ASCII. A redirect gives the link of its target."""
     parts = _PARTS.fullmatch(text.strip())
     if not parts or not (site := _site(parts[1], parts[2])):
@@ -52,7 +52,7 @@ def read_link(text: str) -> Link | NoSource:
     if query and (kept := _query(query, page == "youtube.com/watch")):
         page += "?" + kept
     if provider := _PROVIDER.match(page):
-        return _target(page) if provider["redirect"] else NoSource.PROVIDER
+        return _target(page, redirects_left - 1) if provider["redirect"] and redirects_left else NoSource.PROVIDER
     return ("https://" + page if scheme or path or query else None), domain
 
 
@@ -107,11 +107,11 @@ def _query(query: str, is_video: bool) -> str:
     return "&".join("".join(pair) for pair in kept if pair[0] == "v" or not is_video)  # the rest set up the player
 
 
-def _target(page: str) -> Link | NoSource:
+def _target(page: str, redirects_left: int) -> Link | NoSource:
     values = dict(parse_qsl(page.partition("?")[2]))
     targets = [values.get(name, "") for name in ("url", "q", "adurl", "imgrefurl", "uddg", "u")]
     targets += map(unquote, re.findall("/RU=([^/]+)", page))
     if (bing := re.fullmatch(r"a1([\w-]+)=*", values.get("u", ""), re.ASCII)) and len(bing[1]) % 4 != 1:
         targets.append(urlsafe_b64decode(bing[1] + "==").decode(errors="replace"))
-    links = (read_link(target) for target in targets if target.lower().startswith("http"))
+    links = (read_link(target, redirects_left) for target in targets if target.lower().startswith("http"))
     return next((link for link in links if not isinstance(link, NoSource)), NoSource.PROVIDER)

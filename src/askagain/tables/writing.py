@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,10 +23,24 @@ _SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
 _OTHER_FORMAT = "Write .csv or .parquet instead."
 
 
-def check_destination(path: str | os.PathLike[str]) -> None:
-    """Fail now, and not after the work, if `write_table` could not write there."""
+def check_destination(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> None:
+    """Fail now, and not after the work, if `write_table` could not write there, or would replace one of `inputs`."""
     with _draft_of(path):
-        pass
+        refuse_input(path, inputs)
+
+
+def refuse_input(path: str | os.PathLike[str], inputs: Iterable[object]) -> None:
+    """The same file, however it is spelled or linked. Inputs that are no paths are ignored."""
+    for given in inputs:
+        with suppress(OSError):
+            if isinstance(given, str | os.PathLike) and _real(given).samefile(_real(path)):
+                raise AskAgainError(
+                    f"--out would replace {os.fspath(given)}, which is being read. Choose another name."
+                )
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - as in files.py
 
 
 def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
@@ -62,7 +76,7 @@ def _draft_of(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
     suffix = Path(shown).suffix.lower()
     if suffix not in _SUFFIXES:
         raise AskAgainError(f"Cannot tell the format of {shown!r}. End the name with one of {', '.join(_SUFFIXES)}.")
-    destination = Path(os.path.realpath(os.path.expanduser(shown)))  # noqa: PTH111 - as in files.py
+    destination = _real(shown)
     try:
         if not destination.parent.is_dir():
             raise AskAgainError(f"Cannot write {shown}: there is no folder {destination.parent}. Make it first.")

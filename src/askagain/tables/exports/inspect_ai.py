@@ -11,7 +11,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.exports.assembly import Columns, as_json, assemble, by_role, status_after
 from askagain.tables.exports.fields import Fields, at_path, members, variables_in
 from askagain.tables.json_records import table_of_records
-from askagain.tables.limits import check_bytes
+from askagain.tables.limits import check_archive
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.table import Table, cell_text
 
@@ -39,7 +39,7 @@ def read_log_archive(data: bytes) -> Table:
             'pip install "askagain[inspect]". A log written with --log-format json needs nothing.'
         ) from None
     try:
-        check_bytes(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        check_archive(zipfile.ZipFile(io.BytesIO(data)))
         log = read_eval_log(io.BytesIO(data), resolve_attachments=True, format="eval")
     except AskAgainError:
         raise
