@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from askagain.planning.pilot import Pilot
+from askagain.planning.components import Pilot
 from askagain.variance.cells import Floats
 
 

@@ -8,8 +8,8 @@ from math import prod
 
 import numpy as np
 
+from askagain.planning.components import Pilot
 from askagain.planning.costs import Costs
-from askagain.planning.pilot import Pilot
 from askagain.planning.precision import Averaging, Flags, Goal, Precision
 from askagain.planning.records import Ceiling, NextLevel, PlannedDesign
 from askagain.planning.search import MOST_LEVELS, Found, Space

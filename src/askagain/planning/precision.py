@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from askagain.planning.pilot import Pilot
+from askagain.planning.components import Pilot
 from askagain.variance.cells import Floats
 from askagain.variance.uncertainty import NORMAL_LIMIT, ratio
 

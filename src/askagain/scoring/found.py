@@ -17,8 +17,8 @@ from askagain.scoring.prompts import prompted_pairs
 from askagain.scoring.sentiment import Scale, Scope, Scorer, brand_sentiment
 from askagain.scoring.sentiment_cache import SentimentCache
 from askagain.tables.answers import Answers
-from askagain.tables.citations import Citations, coded, read_citations
-from askagain.tables.codes import Indices
+from askagain.tables.citations import Citations, read_citations
+from askagain.tables.codes import Indices, coded
 from askagain.tables.labels import fold
 from askagain.tables.metrics import read_tones
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from askagain.errors import AskAgainError
-from askagain.tables.citations import Citations, coded
-from askagain.tables.codes import Mask, group_hashes
+from askagain.tables.citations import Citations
+from askagain.tables.codes import Mask, coded, group_hashes
 from askagain.tables.table import text_series
 from askagain.tables.urls import Link, NoSource, has_known_suffix, read_link
 

@@ -23,7 +23,7 @@ from askagain.tables.roles import PANEL_ROLES, normalise
 from askagain.tables.selection import is_blank
 from askagain.tables.sources import Source, read_table
 from askagain.tables.store import is_store
-from askagain.tables.table import Table, cell_text, text_series
+from askagain.tables.table import Table, as_list, cell_text, text_series
 
 OK, EMPTY = "ok", "empty"
 SHORTEST_COPY = 200  # characters; a model may well give a shorter answer twice
@@ -70,8 +70,7 @@ class Answers:
             yield chosen, texts
 
     def labels(self, column: int) -> list[str]:
-        cells = self.kept.table.cells(column)
-        return list(map(cells.texts.__getitem__, cells.codes[self.rows].tolist()))
+        return self.kept.table.texts(column, self.rows)
 
 
 def open_answers(source: Source, column: ColumnOption) -> Table:
@@ -153,7 +152,7 @@ def _texts(table: Table, column: int, rows: Indices) -> pl.Series:
     stored = table.values(column, rows)
     if isinstance(stored, pl.Series) and stored.dtype == pl.String:
         return stored.fill_null("")
-    return text_series(list(map(cell_text, stored.to_list() if isinstance(stored, pl.Series) else stored)))
+    return text_series(list(map(cell_text, as_list(stored))))
 
 
 def _first_look(table: Table, column: int, rows: Indices) -> tuple[np.typing.NDArray[np.uint64], Indices, pl.Series]:

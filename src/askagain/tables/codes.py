@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from askagain.grouping import renumber
@@ -26,6 +27,13 @@ def group_hashes(hashes: NDArray[np.uint64]) -> tuple[Indices, Indices]:
     distinct = (examples == rows).nonzero()[0]
     rows[distinct] = np.arange(len(distinct))
     return rows.take(examples), distinct
+
+
+def coded(keys: Sequence[str | None]) -> tuple[Indices, list[str]]:
+    """Each key's place among the sorted distinct keys, or -1 for None, and those keys."""
+    series = pl.Series(keys, dtype=pl.String)
+    codes = series.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
+    return codes, series.drop_nulls().unique().sort().to_list()
 
 
 def densify(keys: Indices) -> Indices:

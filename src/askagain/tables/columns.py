@@ -1,7 +1,7 @@
 """Which column plays which role, from the headers and the user's options."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from askagain.errors import AskAgainError, choices
 from askagain.tables.roles import OUTCOME_ROLES, ROLES, normalise, precedence, role_of
@@ -10,9 +10,12 @@ from askagain.tables.table import Table
 ColumnOption: TypeAlias = Mapping[str, str] | Sequence[str] | str | None
 
 
-def split_pairs(given: Sequence[str] | str, usage: str) -> list[tuple[str, str]]:
+def split_pairs(given: Mapping[str, Any] | Sequence[str] | str | None, usage: str) -> list[tuple[str, Any]]:
+    """From "a=b", a list of such, or a mapping. A value may hold commas."""
+    if isinstance(given, Mapping):
+        return list(given.items())
     pairs = []
-    for text in [given] if isinstance(given, str) else given:
+    for text in [given] if given and isinstance(given, str) else given or ():
         left, equals, right = str(text).partition("=")
         if not equals or not left.strip():
             raise AskAgainError(f"Cannot read {text!r}. Write it as {usage}.")
@@ -31,9 +34,8 @@ class Columns:
                 self.roles[at] = "text"
             elif self.roles[at] == "search" and not _is_switched(table.cells(at).texts):
                 self.roles[at] = None
-        pairs = column.items() if isinstance(column, Mapping) else split_pairs(column or (), "--column ROLE=NAME")
         self._assigned: dict[str, int | None] = {}
-        for word, name in pairs:
+        for word, name in split_pairs(column, "--column ROLE=NAME"):
             self._assign(word, name)
         self.roles = [None if role in self._assigned else role for role in self.roles]
         for role, assigned in self._assigned.items():

@@ -9,19 +9,16 @@ from askagain.errors import AskAgainError, choices
 from askagain.tables.codes import Indices, Mask
 from askagain.tables.columns import Columns, split_pairs
 from askagain.tables.labels import fold, quoted, tidy
-from askagain.tables.numbers import MISSING, TRUTH
+from askagain.tables.numbers import MISSING, YES_OR_NO
 from askagain.tables.table import Table, cell_text
 
 WhereOption: TypeAlias = Mapping[str, object] | Sequence[str] | str | None
 
-_TRUTH = {**TRUTH, "1": True, "0": False}
-
 
 def matching_rows(table: Table, columns: Columns, where: WhereOption, notes: list[str]) -> Indices:
     """Any of the values given for one column, in all of the columns given."""
-    pairs = where.items() if isinstance(where, Mapping) else split_pairs(where or (), "--where COL=VALUE")
     wanted: dict[int, list[str]] = {}
-    for name, given in pairs:
+    for name, given in split_pairs(where, "--where COL=VALUE"):
         values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         wanted.setdefault(columns.find(name, "--where"), []).extend(map(cell_text, values))
     keep = np.ones(table.height, np.bool_)
@@ -36,6 +33,11 @@ def matching_rows(table: Table, columns: Columns, where: WhereOption, notes: lis
             )
         keep &= matches
     rows = np.flatnonzero(keep)
+    if table.copied_by and len(found := sorted(set(table.texts(table.names.index(table.copied_by), rows)))) > 1:
+        raise AskAgainError(
+            f"The table is split by {table.copied_by}, and an answer with several would count once for each. Choose "
+            f"one with --where {table.copied_by}=VALUE, or export it without that split. {choices('', found)}"
+        )
     if len(rows) < table.height:
         notes.append(f"--where kept {len(rows):,} of {table.height:,} rows.")
     return rows
@@ -45,12 +47,12 @@ def matching_texts(texts: Sequence[str], wanted: list[str], name: str, role: str
     spell = tidy if role == "answer" else fold
     labels = [spell(text) for text in texts]
     # "no" is a language, unless the whole column is yeses and nos.
-    is_boolean = role != "language" and all(whole(label) in _TRUTH or label in MISSING for label in labels)
+    is_boolean = role != "language" and all(whole(label) in YES_OR_NO or label in MISSING for label in labels)
     matches = np.zeros(len(texts), np.bool_)
     for value in wanted:
         target = spell(value)
-        if is_boolean and whole(target) in _TRUTH:
-            found = [_TRUTH.get(whole(label)) is _TRUTH[whole(target)] for label in labels]
+        if is_boolean and whole(target) in YES_OR_NO:
+            found = [YES_OR_NO.get(whole(label)) is YES_OR_NO[whole(target)] for label in labels]
         elif target in labels:
             found = [label == target for label in labels]
         else:

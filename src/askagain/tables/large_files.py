@@ -16,7 +16,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices
 from askagain.tables.files import is_json, table_in
 from askagain.tables.limits import check_bytes
-from askagain.tables.table import Cells, ListTable, PolarsTable, Table, cell_text, cells_of
+from askagain.tables.table import Cells, ListTable, PolarsTable, Table, as_list, cell_text, cells_of
 
 PIECE_BYTES = 2**22
 _PARQUET_ROWS = 10_000
@@ -76,8 +76,7 @@ class _Spilled(ListTable):
             if piece.notes or len(kinds) > 1 or len(set(piece.headers)) < len(piece.headers):
                 raise _Irregular
             for at, header in enumerate(piece.headers):
-                stored = piece.values(at, np.arange(piece.height))
-                values = stored.to_list() if isinstance(stored, pl.Series) else stored
+                values = as_list(piece.values(at, np.arange(piece.height)))
                 if at == text:
                     for value in values:
                         self._ends.append(self._ends[-1] + self._file.write(cell_text(value).encode(errors="replace")))

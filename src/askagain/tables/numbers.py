@@ -17,6 +17,7 @@ TRUTH = {
     **dict.fromkeys(["true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "prawda"], True),
     **dict.fromkeys(["false", "no", "n", "f", "falsch", "faux", "falso", "fałsz"], False),
 }
+YES_OR_NO = TRUTH | {"1": True, "0": False}
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--"])
 _EITHER = pl.col("point", "comma")
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError
 from askagain.tables.citations import Citations
-from askagain.tables.codes import Indices, combine, count
+from askagain.tables.codes import Indices, coded, combine, count
 from askagain.tables.labels import Labels, fold
 from askagain.tables.metrics import Floats, Metrics
 from askagain.tables.panel import Panel
@@ -92,11 +91,10 @@ class Stack:
 
 def _recoded(parts: list[tuple[Indices, list[str]]]) -> tuple[Indices, list[str]]:
     """Codes in the union of the keys. -1 stays."""
-    keys = pl.concat([pl.Series(keys, dtype=pl.String) for _, keys in parts])
-    ranks = keys.rank("dense").to_numpy().astype(np.intp) - 1
+    ranks, union = coded(parts[0][1] + parts[1][1])
     own = np.split(ranks, [len(parts[0][1])])
     codes = [np.append(recode, -1)[codes] for recode, (codes, _) in zip(own, parts, strict=True)]
-    return np.concatenate(codes), keys.unique().sort().to_list()
+    return np.concatenate(codes), union
 
 
 def _stacked(parts: Sequence[Labels]) -> Labels:

@@ -38,6 +38,7 @@ class Table(ABC):
     """Columns are addressed by position, because headers can repeat, and converted only when asked for."""
 
     batches: tuple[str, ...] = ()  # the oldest first, where a store says so
+    copied_by = ""  # a column under several of whose values one answer may be counted
 
     def __init__(
         self,
@@ -63,6 +64,10 @@ class Table(ABC):
     def text(self, row: int, column: int) -> str:
         cells = self.cells(column)
         return cells.texts[int(cells.codes[row])]
+
+    def texts(self, column: int, rows: Indices) -> list[str]:
+        cells = self.cells(column)
+        return list(map(cells.texts.__getitem__, cells.codes[rows].tolist()))
 
     @abstractmethod
     def stored_numbers(self, column: int) -> NDArray[np.float64] | None:
@@ -196,6 +201,10 @@ def cells_of(values: Iterable[object]) -> Cells:
     # JSON can hold half an emoji, which nothing can print.
     texts = [text if text.isascii() else text.encode(errors="replace").decode() for text in code_of]
     return Cells(np.array(codes, dtype=np.intp), texts)
+
+
+def as_list(values: pl.Series | list[Any]) -> list[Any]:
+    return values.to_list() if isinstance(values, pl.Series) else values
 
 
 def text_series(texts: Sequence[str | None] | pl.Series) -> pl.Series:

@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from askagain.tables.codes import Indices
 from askagain.tables.numbers import MISSING, read_numbers, refuse_rows
 from askagain.tables.roles import normalise
-from askagain.tables.table import Table
+from askagain.tables.table import Table, as_list
 
 
 class Fields:
@@ -40,7 +39,7 @@ class Fields:
 
     def texts(self, name: str) -> list[str]:
         at = self._use(name)
-        return [""] * self.table.height if at is None else self._texts(at)
+        return [""] * self.table.height if at is None else self.table.texts(at, self._rows)
 
     def numbers(self, name: str) -> list[float | None]:
         """Yes is 1, #3 is 3 and an empty cell is None. Any other text is an error that names its row."""
@@ -58,20 +57,17 @@ class Fields:
         return [self._parsed(value, at, row) if isinstance(value, str) else value for row, value in enumerate(values)]
 
     def rest(self) -> dict[str, list[str]]:
-        return {name: self._texts(at) for at, name in enumerate(self.table.names) if at not in self._used}
+        return {
+            name: self.table.texts(at, self._rows) for at, name in enumerate(self.table.names) if at not in self._used
+        }
 
     def records(self, names: Collection[str], rows: Indices) -> list[dict[str, Any]]:
         """These rows as they are stored, with those of the named fields that the table has."""
         columns = {name: self._values(at, rows) for at, name in enumerate(self.table.names) if name in names}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
-    def _texts(self, column: int) -> list[str]:
-        cells = self.table.cells(column)
-        return list(map(cells.texts.__getitem__, cells.codes.tolist()))
-
     def _values(self, column: int, rows: Indices) -> list[Any]:
-        values = self.table.values(column, rows)
-        values = values.to_list() if isinstance(values, pl.Series) else values
+        values = as_list(self.table.values(column, rows))
         return [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
 
     def _parsed(self, text: str, column: int, row: int) -> Any:

@@ -46,9 +46,11 @@ def read(fields: Fields) -> Table:
         ours["mentioned"] = named
         for name, theirs in (("rank", "position"), ("sentiment", "sentiment")):
             ours[name] = [value if yes else None for value, yes in zip(fields.numbers(theirs), named, strict=True)]
-    if len(set(tags)) > 1:
-        notes.append("The report is split by tag, so an answer counts once for each of its tags. Use --where tag=ID.")
-    return assemble(fields, "peec", ours, notes, others={"model_channel": channels, "tag": tags})
+    table = assemble(fields, "peec", ours, notes, others={"model_channel": channels, "tag": tags})
+    prompts = ours["prompt_id"]
+    if len(set(zip(prompts, tags, strict=True))) > len(set(prompts)):  # without prompts, any two tags may overlap
+        table.copied_by = "tag"
+    return table
 
 
 def _labels(fields: Fields, name: str) -> list[str]:

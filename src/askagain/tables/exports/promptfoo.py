@@ -1,16 +1,17 @@
 """promptfoo's results, as JSON or JSON Lines."""
 
-from collections import Counter
 from collections.abc import Set
 from typing import Any
 
 import numpy as np
 
+from askagain.grouping import rank_within
+from askagain.tables.codes import combine
 from askagain.tables.exports.assembly import OK, Columns, as_json, assemble, by_role, status_after
 from askagain.tables.exports.fields import Fields, at_path, variables_in
 from askagain.tables.labels import tidy
 from askagain.tables.roles import role_of
-from askagain.tables.table import Table, cell_text, counted_rows
+from askagain.tables.table import Table, cell_text, cells_of, counted_rows
 
 SIGNATURE = frozenset(["provider", "prompt", "vars"])
 _FAILED_CALL = 2  # a failureReason of 1 is a failed assertion, about an answer that did come
@@ -43,7 +44,8 @@ def read(fields: Fields) -> Table:
     }
     notes = ["Read as promptfoo results."]
     _mark_cached(ours, [bool(at_path(result, "response.cached")) for result in results], notes)
-    ours["repeat"] = _repeats([ours[name] for name in ("prompt_id", "model", *_CROSSED) if name in ours])
+    cells = combine(cells_of(ours[name]).codes for name in ("prompt_id", "model", *_CROSSED) if name in ours)
+    ours["repeat"] = (rank_within(cells) + 1).tolist()
     # A test without assertions scores 1, and a failed call 0. Neither says anything about an answer.
     is_scored = [
         status in (OK, "cached") and at_path(result, "gradingResult.reason") != "No assertions"
@@ -117,12 +119,3 @@ def _mark_cached(ours: Columns, cached: list[bool], notes: list[str]) -> None:
         notes.append(f"Marked {counted_rows(len(copies))} as cached: such a reply is no new draw. {way_out}")
     for row in copies:
         statuses[row] = "cached"
-
-
-def _repeats(keys: list[list[Any]]) -> list[int]:
-    seen: Counter[tuple[Any, ...]] = Counter()
-    repeats = []
-    for key in zip(*keys, strict=True):
-        seen[key] += 1
-        repeats.append(seen[key])
-    return repeats

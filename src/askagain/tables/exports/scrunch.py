@@ -7,14 +7,13 @@ from typing import Any
 
 from askagain.tables.exports.assembly import OWN_BRAND, BrandScore, assemble
 from askagain.tables.exports.fields import Fields, at_path, first_filled, members
-from askagain.tables.numbers import TRUTH
+from askagain.tables.numbers import YES_OR_NO
 from askagain.tables.table import Table, cell_text, counted_rows
 
 SIGNATURE = frozenset(["id", "createdat", "promptid", "platform", "brandpresent", "responsetext"])
 _TONES = {"positive": 1.0, "mixed": 0.0, "neutral": 0.0, "negative": -1.0}
 # Scrunch says in which third of an answer a brand stands, not after how many others.
 _BANDS = {"top": 1.0, "middle": 2.0, "bottom": 3.0}
-_YES_OR_NO = {word: float(truth) for word, truth in TRUTH.items()} | {"1": 1.0, "0": 0.0}
 
 
 def recognises(keys: Set[str], table: Table) -> bool:
@@ -55,7 +54,7 @@ def read(fields: Fields) -> Table:
         unlisted = {"present": None if lists_absent or listed is None else False}
         for name in names:
             rival = (listed or {}).get(name, unlisted)
-            named = _YES_OR_NO.get(cell_text(rival["present"]).lower())
+            named = YES_OR_NO.get(cell_text(rival["present"]).lower())
             scores.append(_score(row, name, named, rival.get("position"), rival.get("sentiment")))
     if prompted := sum(_is_yes(branded[row]) for row in rows):
         notes.append(f"Left out of {OWN_BRAND}'s visibility and rank {counted_rows(prompted)} with a branded prompt.")
@@ -83,8 +82,8 @@ def _competitors(fields: Fields) -> list[dict[str, dict[str, Any]] | None]:
 
 def _score(row: int, brand: str, named: float | None, position: Any, tone: Any) -> BrandScore:
     if not named:
-        return BrandScore(row, brand, named)
-    return BrandScore(row, brand, named, _number(position, _BANDS), _number(tone, _TONES))
+        return BrandScore(row, brand, None if named is None else 0)
+    return BrandScore(row, brand, float(named), _number(position, _BANDS), _number(tone, _TONES))
 
 
 def _number(value: Any, words: dict[str, float]) -> float | None:
@@ -96,7 +95,7 @@ def _number(value: Any, words: dict[str, float]) -> float | None:
 
 
 def _is_yes(text: str) -> bool:
-    return bool(_YES_OR_NO.get(text.strip().lower()))
+    return bool(YES_OR_NO.get(text.strip().lower()))
 
 
 def _names(cell: str) -> list[str]:
