@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import askagain
@@ -41,10 +41,10 @@ def made_of(words, most=10):
 OPTIONS = made_of(
     "brand language model repeat residual all m3 y en b1 , , : : = = = * x 0 1 2 -1 1.0 1e3 999999999999", 7
 )
-LINKS = r"""https:// http:// www. a.com b.co.uk xn-- . / // ? # & = % %2 @ : :99999 , ; | [ ] ( ) { } ]( ![ " ' \ \u ` < >
-    _ [1] [1]: "url": 'url': null array( google.com/url?q= bing.com/ck/a?u=a1 /.. [::1]"""
-PROSE = r"""Acme acme ACME Apple apple H&M C++ Škoda Skod 华为 's y ego . , - ! : ** # | --- 1. ( ) [ ] ]( https:// .com &amp;
-    I don't know about nothing <br> ``` \n"""
+LINKS = r"""https:// http:// www. a.com b.co.uk xn-- . / // ? # & = % %2 @ : :99999 , ; | [ ] ( ) { } ]( ![ " ' \ \u
+    ` < > _ [1] [1]: "url": 'url': null array( google.com/url?q= bing.com/ck/a?u=a1 /.. [::1]"""
+PROSE = r"""Acme acme ACME Apple apple H&M C++ Škoda Skod 华为 's y ego . , - ! : ** # | --- 1. ( ) [ ] ](
+    https:// .com &amp; I don't know about nothing <br> ``` \n"""
 BRANDS = read_brands([{"name": "Apple", "exclusions": ["apple pie"]}, "Acme", "H&M", "C++", "Škoda", "华为"])
 STUDY = pl.DataFrame(
     [
@@ -102,6 +102,12 @@ def test_citations_and_links(cells):
         assert found.position.tolist() == sorted(found.position)
 
 
+def test_endless_redirects_and_brackets():
+    """The first overflowed the stack, and the second took minutes."""
+    table, rows = column(["http://google.com/url?q=" * 2000, "https://a.com/" + ")" * 500_000])
+    assert read_citations(table, [0], rows, []).domains == ["a.com"]
+
+
 @fuzzed
 @given(st.lists(made_of(PROSE, 20), min_size=1, max_size=8), st.sampled_from(["", "en", "pl", "zh"]))
 def test_mentions_and_their_passages(texts, language):
@@ -118,6 +124,7 @@ def test_mentions_and_their_passages(texts, language):
         "2026 2026-01-05 1/5/2026 01 13 31 99999999999999999999 - / . , : T Z W jan 10:30 24:00 pm +01:00 UTC 46000"
     )
 )
+@example("\ud83d")
 def test_dates(text):
     table, rows = column([text])
     with suppress(AskAgainError):

@@ -237,3 +237,10 @@ def test_intervals_are_those_of_the_draws():
     for name in ("g", "phi", "margin"):
         expected = np.quantile([precision(draw, sizes)[name] for draw in draws], [0.025, 0.975])
         assert [design[f"{name}_lower"], design[f"{name}_upper"]] == pytest.approx(expected)
+
+
+def test_a_typed_object_is_found_under_a_synonym():
+    terms = {"company": 0.01, "language": 0.02, "company:language": 0.04}
+    typed = {"object": "brand", "components": [{"term": term, "variance": value} for term, value in terms.items()]}
+    (design,) = plan(typed, design="language=4,repeat=1").designs
+    assert design.g == pytest.approx(0.01 / (0.01 + 0.04 / 4))

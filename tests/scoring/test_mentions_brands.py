@@ -34,6 +34,10 @@ def test_a_list_too_long_to_be_a_path():
             (Brand("A1", ("B2",), ("A1 road",), ("a1.net",)),),
         ),
         ("brands.txt", "\ufeffAcme\r\n\r\n# rivals\r\nGlobex\r\n", TWO),
+        ("brands.csv", 'Our rivals,\n,\nSector, Brand\nTools,"Acme"\nOil,Globex\n', TWO),
+        ("brands.csv", '"Acme, Inc.",\nTotal,\n', (Brand("Acme, Inc."), Brand("Total"))),
+        ("brands.csv", "sep=;\nname;aliases\nA1;B2, C3\n", (Brand("A1", ("B2", "C3")),)),
+        ("brands.txt", "Brands\nAcme\nGlobex", TWO),
         ("brands", "Acme, Inc.", (Brand("Acme, Inc."),)),
     ],
 )

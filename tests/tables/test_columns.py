@@ -128,3 +128,7 @@ def test_an_empty_label_is_an_error_only_on_a_kept_row(library, labels):
     with pytest.raises(AskAgainError, match="model is empty in row 1"):
         read_scored(library.DataFrame({"model": labels, "y": [1, 2]}))
     assert len(read_scored(library.DataFrame({"model": labels, "y": [1, None]})).facets[0].levels) == 1
+
+
+def test_a_last_full_stop_makes_no_other_label(save):
+    assert read_scored(save("model,y\nAcme,1\nAcme.,2\nacme,3\nAcme,4\n")).facets[0].levels == ("Acme",)

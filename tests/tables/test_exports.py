@@ -510,3 +510,18 @@ def test_an_export_decomposes_like_its_plain_table(save):
     sources = save(json.dumps({"items": items})), pl.DataFrame(plain)
     got, expected = (askagain.decompose(source, intervals="none").to_dict() for source in sources)
     assert got["reml_criterion"] == pytest.approx(expected["reml_criterion"])
+
+
+def test_an_answer_with_two_tags_does_not_count_twice(save):
+    def report(*pairs):
+        rows = [peec_row("Acme", 3, 10, prompt={"id": prompt}, tag={"id": tag}) for prompt, tag in pairs]
+        return save(json.dumps({"data": rows}))
+
+    def trials(path, where=None):
+        return read_panel(path, PanelOptions(where=where)).metrics.trials.sum()
+
+    assert trials(report(("p", "uk"), ("q", "retail"))) == 20
+    both = report(("p", "uk"), ("p", "retail"))
+    assert trials(both, "tag=uk") == 10
+    with pytest.raises(AskAgainError, match="--where tag=VALUE"):
+        trials(both)

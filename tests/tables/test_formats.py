@@ -224,3 +224,8 @@ def test_a_far_off_cell_is_refused_unless_it_is_only_a_format(stray, tmp_path):
             read_scored(path)
     else:
         assert read_scored(path).values.tolist() == [1]
+
+
+def test_a_guessed_code_page_shows_what_it_made_of_an_accent(save):
+    table = read_scored(save("brand,model,y\nMañana,m,1\n".encode("cp1252")))
+    assert table.object.levels[0] in table.notes[0]

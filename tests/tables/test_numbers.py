@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from askagain.errors import AskAgainError
 from askagain.tables import read_scored
+from askagain.tables.panel import PanelOptions, read_panel
 
 
 def values(texts):
@@ -84,3 +85,14 @@ def test_the_rest_of_the_file_settles_a_number(text, expected, save):
 def test_missing_values_in_pandas(dtype):
     table = read_scored(pd.DataFrame({"model": "m", "y": pd.Series([1, None, 0], dtype=dtype)}))
     assert (table.values.tolist(), table.left_out) == ([1, 0], {"empty_outcome": 1})
+
+
+@pytest.mark.parametrize("content", ['successes,trials\n"1,020","2,000"\n', "successes;trials\n1.020;2.000\n"])
+def test_a_count_is_no_fraction(save, content):
+    metrics = read_panel(save(content), PanelOptions()).metrics
+    assert (metrics.successes.tolist(), metrics.trials.tolist()) == ([1020], [2000])
+
+
+def test_counts_that_may_have_three_decimals_are_ambiguous(save):
+    with pytest.raises(AskAgainError, match="ambiguous"):
+        read_panel(save("successes;trials\n3,000;10,000\n"), PanelOptions())

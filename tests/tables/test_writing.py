@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import askagain
 from askagain.errors import AskAgainError
 from askagain.tables.sources import read_table
 from askagain.tables.writing import check_destination, write_table
@@ -118,3 +119,15 @@ def test_a_bad_destination_is_found_before_the_work(tmp_path, name, message):
 def test_checking_a_destination_leaves_nothing(tmp_path):
     check_destination(tmp_path / "t.csv")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("out", ["~in.csv", "./~in.csv", "absent/../~in.csv", "soft.csv", "hard.csv", "brands.csv"])
+def test_an_input_is_never_replaced(tmp_path, monkeypatch, out):
+    monkeypatch.chdir(tmp_path)
+    (source := tmp_path / "~in.csv").write_text("text\nAcme wins\n")
+    (tmp_path / "brands.csv").write_text("Acme\n")
+    (tmp_path / "soft.csv").symlink_to(source)
+    (tmp_path / "hard.csv").hardlink_to(source)
+    with pytest.raises(AskAgainError, match="would replace"):
+        askagain.score("~in.csv", brands="brands.csv", out=out)
+    assert source.read_text() == "text\nAcme wins\n"

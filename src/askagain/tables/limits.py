@@ -9,7 +9,7 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 200_000_000
 MAX_SHEET_CELLS = 30_000_000  # about what MAX_BYTES of a workbook can hold
 MAX_TEXT = 2_000_000  # characters
-MAX_LEVELS = {"--object": 20_000, "--facets": 100_000, "--by": 2_000}
+MAX_LEVELS = {"--object": 10_000, "--facets": 100_000, "--by": 2_000}
 
 
 def check_bytes(size: int) -> None:

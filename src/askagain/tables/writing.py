@@ -4,8 +4,8 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,24 +23,21 @@ _SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
 _OTHER_FORMAT = "Write .csv or .parquet instead."
 
 
-def check_destination(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> None:
-    """Fail now, and not after the work, if `write_table` could not write there, or would replace one of `inputs`."""
-    with _draft_of(path):
-        refuse_input(path, inputs)
+def check_destination(
+    path: str | os.PathLike[str], suffixes: Sequence[str] = _SUFFIXES, inputs: Iterable[object] = ()
+) -> None:
+    """Fail now, and not after the work, if nothing could be written there, or if it is one of the `inputs`."""
+    with _draft_of(path, suffixes, inputs):
+        pass
 
 
-def refuse_input(path: str | os.PathLike[str], inputs: Iterable[object]) -> None:
-    """The same file, however it is spelled or linked. Inputs that are no paths are ignored."""
-    for given in inputs:
-        with suppress(OSError):
-            if isinstance(given, str | os.PathLike) and _real(given).samefile(_real(path)):
-                raise AskAgainError(
-                    f"--out would replace {os.fspath(given)}, which is being read. Choose another name."
-                )
-
-
-def _real(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - as in files.py
+def write_file(
+    content: Callable[[], bytes], path: str | os.PathLike[str], suffixes: Sequence[str], inputs: Iterable[object] = ()
+) -> None:
+    """A page or a chart, which is made only once its destination has been checked."""
+    with _draft_of(path, suffixes, inputs) as (draft, destination):
+        draft.write_bytes(content())
+        _publish(draft, destination)
 
 
 def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
@@ -64,19 +61,35 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | os.Pat
                     _guarded_frame(_flat(frame)).write_csv(
                         file, separator=_SEPARATORS[draft.suffix], include_header=not at
                     )
-        if destination.exists():
-            shutil.copymode(destination, draft)
-        draft.replace(destination)
+        _publish(draft, destination)
+
+
+def _publish(draft: Path, destination: Path) -> None:
+    if destination.exists():
+        shutil.copymode(destination, draft)
+    draft.replace(destination)
+
+
+def _is_same_file(first: str | os.PathLike[str], second: Path) -> bool:
+    try:
+        return second.samefile(os.path.expanduser(first))  # noqa: PTH111 - as in files.py
+    except (OSError, ValueError):
+        return False
 
 
 @contextmanager
-def _draft_of(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+def _draft_of(
+    path: str | os.PathLike[str], suffixes: Sequence[str] = _SUFFIXES, inputs: Iterable[object] = ()
+) -> Iterator[tuple[Path, Path]]:
     """A temporary path beside the destination, because only a rename within one file system is atomic."""
     shown = os.fspath(path)
     suffix = Path(shown).suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise AskAgainError(f"Cannot tell the format of {shown!r}. End the name with one of {', '.join(_SUFFIXES)}.")
-    destination = _real(shown)
+    if suffix not in suffixes:
+        raise AskAgainError(f"Cannot tell the format of {shown!r}. End the name with one of {', '.join(suffixes)}.")
+    destination = Path(os.path.realpath(os.path.expanduser(shown)))  # noqa: PTH111 - as in files.py
+    for given in inputs:
+        if isinstance(given, str | os.PathLike) and _is_same_file(given, destination):
+            raise AskAgainError(f"{shown} would replace {os.fspath(given)}, which is being read. Choose another name.")
     try:
         if not destination.parent.is_dir():
             raise AskAgainError(f"Cannot write {shown}: there is no folder {destination.parent}. Make it first.")

@@ -38,12 +38,11 @@ def read_citations(table: Table, columns: Sequence[int], rows: Indices, notes: l
     """Every citation on these rows, repeats included, in the order written."""
     items = items_in([table.values(column, rows) for column in columns])
     codes, examples = group_hashes(items.select("item", "listed").hash_rows().to_numpy())
-    distinct, read = items[examples], cache(read_link)
+    distinct = items[examples].select("item", "listed", simple=pl.col("item").str.contains(_SIMPLE))
+    read = cache(read_link)
     lists = [
         (whole if simple else in_item if listed else in_text)(item, read)
-        for item, listed, simple in distinct.select(
-            "item", "listed", simple=pl.col("item").str.contains(_SIMPLE)
-        ).iter_rows()
+        for item, listed, simple in distinct.iter_rows()
     ]
     found = list(chain.from_iterable(lists))
     lengths = np.fromiter(map(len, lists), np.intp, len(lists))

@@ -12,7 +12,7 @@ _ONE_URL = re.compile(r"(?i:https?)://[^\s,;|/]+(?:/(?!.*[\s,;|]https?://).*)?")
 LOGIN = re.compile(r"(?<![^\s/])[^\s/?#:,;|]*:[^\s/?#]*@")  # a note must not show a password
 Reader = Callable[[str], Link | NoSource]
 _Found = list[Link | str]  # links, and the items that are none
-_LONGEST_URL = 4096  # no longer one is mended, which takes a look at all of it for each mark
+_LONGEST_URL = 4096  # a longer one is not trimmed or joined, which reads all of it again for each mark
 
 
 def whole(item: str, read: Reader) -> _Found:
