@@ -19,7 +19,9 @@ from askagain.tables.table import Table, text_series
 _MONTHS = re.findall(r"\w+", "january february march april may june july august september october november december")
 _FILLER = r"^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|(?<=\d)(st|nd|rd|th)\b|\b(of|at)\b|,|^'"
 _CLOCK = r"[ t,](\d\d?)(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?| ?([ap])\.?m\.?)"
-_ZONE = r" ?(?:z|utc?|gmt|(?:utc|gmt)? ?([+-](?:1[0-4]|0?\d))(?::?([0-5]\d))?(?: [a-z]{3,5}| \(.*\))?|([a-z]{2,5}))?"
+_ZONE = r" ?(?:z|utc?|gmt|(?:utc|gmt)? ?([+-](?:1[0-4]|0?\d))(?::?([0-5]\d))?(?: [a-z]{3,5}| ?[(\[].*)?|([a-z]{2,5}))?"
+# Hours east. EST, PST, CST, IST and BST each name several zones, and ET or PT change with the season.
+_ZONES = {"cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "edt": -4, "pdt": -7}
 _EARLIEST, _LATEST = np.datetime64("1900", "us"), np.datetime64("2100", "us")
 _PLAUSIBLE = (946_684_800, 2_524_608_000)  # the years 2000 to 2049: any other number is more likely no date at all
 _WAY_OUT = "Write dates as 2026-01-05, and times as 2026-01-05T10:30+01:00."
@@ -69,6 +71,7 @@ def _readings(texts: list[str]) -> pl.DataFrame:
     """Each text's moment with the day first and with the month first, null where it cannot be read so."""
     text = pl.col("text")
     tidied = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    tidied = tidied.str.replace(r"^(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", "$1-$2-$3")
     tidied = tidied.str.replace(r"^(\d{8})t?(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
     tidied = tidied.str.replace(r"^([a-z ]+ \d\d?)( \d\d:.*) (\d{4})$", "$1 $3$2")  # C and the shell put the year last
     names = ["day", "hour", "minute", "second", "half", "bare_half", "zone_hours", "zone_minutes", "zone"]
@@ -79,7 +82,8 @@ def _readings(texts: list[str]) -> pl.DataFrame:
     hour, half, zone_hours = _number("hour"), pl.col("half"), pl.col("zone_hours")
     hour = pl.when(half.is_null() & (hour < 24)).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p"))
     east = _number("zone_hours") * 60 + _number("zone_minutes") * (1 - 2 * zone_hours.str.starts_with("-"))
-    seconds = (hour * 60 + _number("minute") - east.fill_null(0)) * 60
+    east = east.fill_null(pl.col("zone").replace_strict(_ZONES, default=0) * 60)
+    seconds = (hour * 60 + _number("minute") - east) * 60
     clock = pl.duration(microseconds=seconds * 10**6 + (_number("second") * 1e6 + 1e-4).floor())
 
     number = _number("text")
@@ -99,7 +103,7 @@ def _readings(texts: list[str]) -> pl.DataFrame:
         (pl.col("day_first", "month_first").cast(pl.Datetime("us")) + clock).fill_null(pl.col("counted")),
         length=pl.duration(days=whole_days.fill_null(0)).clip(timedelta(microseconds=1)),
         missing=text.is_in([*MISSING, "nat"]),
-        unknown_zone=pl.col("zone").is_not_null(),
+        unknown_zone=~pl.col("zone").is_in(_ZONES).fill_null(True),
     )
 
 

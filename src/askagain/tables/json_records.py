@@ -121,5 +121,5 @@ def table_of_records(records: Iterable[Any], place: Callable[[int], str]) -> Tab
             check_shape(row, len(columns))
         for name, column in columns.items():
             value = record.get(name)
-            column.append(shared.setdefault(value, value) if type(value) is str and len(value) < 200 else value)
+            column.append(shared.setdefault(value, value) if type(value) is str else value)
     return ListTable(columns, place)

@@ -34,10 +34,12 @@ def in_item(item: str, read: Reader) -> _Found:
 def in_text(text: str, read: Reader) -> _Found:
     found: _Found = []
     for word in MARKDOWN.sub(" ", text).split():
+        if word.lower() in MISSING:
+            continue
         for piece in map(_trimmed, _pieces(word)):
             if not isinstance(link := read(piece), NoSource):
                 found.append(link)
-            elif piece.lower() not in MISSING and word.lower() not in MISSING:
+            elif piece.lower() not in MISSING:
                 found.append(piece)
     return found
 
