@@ -8,7 +8,7 @@ import numpy as np
 
 from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.likelihood import Likelihood, restricted_likelihood
-from askagain.variance.optimiser import Optimum, best_of
+from askagain.variance.optimiser import Gaussian, Optimum, best_of
 from askagain.variance.starts import starts_for
 
 LEAST_RESIDUAL = 1e-10  # of the outcome's variance; a residual this small is reported as zero
@@ -40,7 +40,7 @@ class Fit:
 
 def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = None) -> Fit:
     """`masks` run from coarse to fine, and the outcome has a variance near 1."""
-    exact = _exact_term(cells, masks)
+    exact = exact_term(cells, masks)
     if exact is not None:
         return _fit_levels(cells, masks, exact)
     likelihood = restricted_likelihood(cells, masks)
@@ -52,7 +52,7 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
         starts = starts_for(cells, masks, max(within, least) if within > _ROUNDING else 0.0, likelihood.cost)
     else:
         starts = [start]
-    optimum = best_of(likelihood, starts, least)
+    optimum = best_of(Gaussian(likelihood, least), starts)
 
     variances = optimum.variances.copy()
     unbounded = False
@@ -63,7 +63,7 @@ def fit_variances(cells: Cells, masks: Sequence[int], start: Floats | None = Non
     return Fit(variances, None if unbounded else optimum.evaluation.criterion, estimation)
 
 
-def _exact_term(cells: Cells, masks: Sequence[int]) -> int | None:
+def exact_term(cells: Cells, masks: Sequence[int]) -> int | None:
     """The coarsest term inside whose levels the outcome never varies, as with identical repeats."""
     if cells.squares.sum() > _ROUNDING * cells.rows:
         return None

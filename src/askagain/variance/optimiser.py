@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -20,28 +21,55 @@ class Optimum:
     converged: bool
 
 
-def best_of(likelihood: Likelihood, starts: Sequence[Floats], least_residual: float) -> Optimum:
-    best = minimise(likelihood, starts[0], least_residual)
+class Problem(Protocol):
+    """A criterion of the variances, and of any parameters that follow them."""
+
+    def evaluate(self, point: Floats) -> Evaluation: ...
+
+    def floor(self, point: Floats) -> Floats:
+        """The lowest that one step may go."""
+
+    def noise(self, point: Floats) -> float:
+        """Gains in the criterion that are too small to be seen."""
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    likelihood: Likelihood
+    least_residual: float
+
+    def evaluate(self, point: Floats) -> Evaluation:
+        return self.likelihood.evaluate(point)
+
+    def floor(self, point: Floats) -> Floats:
+        # The residual's approach to zero is slowed, because the criterion may be infinite there.
+        lower = np.zeros(len(point))
+        lower[-1] = max(self.least_residual, point[-1] / 100)
+        return lower
+
+    def noise(self, point: Floats) -> float:
+        return min(1e-15 / float(point[-1]), 1e-5)
+
+
+def best_of(problem: Problem, starts: Sequence[Floats]) -> Optimum:
+    best = minimise(problem, starts[0])
     for start in starts[1:]:
-        rival = minimise(likelihood, start, least_residual)
+        rival = minimise(problem, start)
         if rival.converged and rival.evaluation.criterion < best.evaluation.criterion - 5 * TOLERANCE:
             best = rival
     return best
 
 
-def minimise(likelihood: Likelihood, start: Floats, least_residual: float) -> Optimum:
-    variances, current = start, likelihood.evaluate(start)
+def minimise(problem: Problem, start: Floats) -> Optimum:
+    variances, current = start, problem.evaluate(start)
     secants: list[tuple[Floats, Floats]] = []
     for _ in range(MOST_STEPS):
         gradient = current.gradient
-        # The residual's approach to zero is slowed, because the criterion may be infinite there.
-        lower = np.zeros(len(start))
-        lower[-1] = max(least_residual, variances[-1] / 100)
-        target = _bounded_newton(_corrected(current, secants), gradient, variances, lower)
+        target = _bounded_newton(_corrected(current, secants), gradient, variances, problem.floor(variances))
         step = target - variances
         descent = -float(gradient @ step)
-        # Rounding hides small gains in a criterion of millions, and when the residual is nearly zero.
-        noise = 1e-13 * abs(current.criterion) + min(1e-15 / float(variances[-1]), 1e-5)
+        # Rounding hides small gains in a criterion of millions.
+        noise = 1e-13 * abs(current.criterion) + problem.noise(variances)
         if descent < TOLERANCE + noise:
             # The quadratic model is good enough for so small a step, which saves an evaluation.
             quadratics = current.quadratics - current.curvature @ step
@@ -52,7 +80,7 @@ def minimise(likelihood: Likelihood, start: Floats, least_residual: float) -> Op
             trial = target if length == 1 else variances + length * step
             # With the residual near zero, rounding can leave V singular. A shorter step avoids that.
             with suppress(np.linalg.LinAlgError):
-                reached = likelihood.evaluate(trial)
+                reached = problem.evaluate(trial)
                 if reached.criterion <= current.criterion - 1e-4 * length * descent + noise:
                     break
             length /= 3

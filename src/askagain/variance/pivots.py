@@ -5,11 +5,14 @@ factors as A' D A, with A unit upper triangular. Row s of A holds the expected m
 and D its degrees of freedom. On a balanced design these are the ANOVA table's, exactly.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from askagain.variance.cells import Floats, Ints, axes_of
 from askagain.variance.design import Design
 from askagain.variance.fit import Estimation, Fit
+from askagain.variance.likelihood import Likelihood
 from askagain.variance.moments import deletion_shifts, moment_estimates
 from askagain.variance.uncertainty import Pivots
 
@@ -31,13 +34,7 @@ def pivots_for(design: Design, fit: Fit) -> Pivots:
     unseen[estimation.positions] = 0.0
     place = np.eye(terms)[estimation.positions]
     variances, gradient = estimation.optimum.variances, estimation.optimum.evaluation.gradient
-    expectations, weights = _strata(estimation.likelihood.information(variances))
-    to_variances = np.linalg.inv(expectations)
-    # A stratum with less than one degree of freedom would have a pivot with no usable quantiles.
-    fitted = np.maximum(expectations @ variances, 1 / np.sqrt(weights))
-    df = weights * fitted**2
-    # One scoring step without bounds leads from the fitted mean squares to the observed ones.
-    step = -(gradient @ to_variances) / weights
+    expectations, to_variances, fitted, df, step = strata(estimation.likelihood, variances, gradient)
     swings: list[Floats] = []
     if looks_gaussian(design, estimation):
         observed = np.maximum(fitted + step, 1e-3 * fitted)
@@ -55,7 +52,24 @@ def pivots_for(design: Design, fit: Fit) -> Pivots:
     )
 
 
-def _strata(information: Floats) -> tuple[Floats, Floats]:
+class Strata(NamedTuple):
+    expectations: Floats  # A
+    to_variances: Floats  # its inverse
+    fitted: Floats  # the mean squares that the estimates imply
+    df: Floats
+    step: Floats  # from those to the observed ones
+
+
+def strata(likelihood: Likelihood, variances: Floats, gradient: Floats) -> Strata:
+    expectations, weights = _factored(likelihood.information(variances))
+    to_variances = np.linalg.inv(expectations)
+    # A stratum with less than one degree of freedom would have a pivot with no usable quantiles.
+    fitted = np.maximum(expectations @ variances, 1 / np.sqrt(weights))
+    # One scoring step without bounds leads from the fitted mean squares to the observed ones.
+    return Strata(expectations, to_variances, fitted, weights * fitted**2, -(gradient @ to_variances) / weights)
+
+
+def _factored(information: Floats) -> tuple[Floats, Floats]:
     """A and D. Elimination by hand, because Cholesky gives up where rounding leaves a pivot at zero."""
     remaining = information.copy()
     expectations, weights = np.eye(len(information)), np.empty(len(information))

@@ -63,8 +63,8 @@ class Blocks:
         self.spread_local, self.spread_shared = indicators(local, self.starts[-1]), indicators(self.shared, size)
         self.gather_local, self.gather_shared = self.spread_local.T, self.spread_shared.T
 
-    def invert(self, variances: Floats) -> "BlockInverse":
-        return BlockInverse(self, variances)
+    def invert(self, variances: Floats, counts: Floats | None = None) -> "BlockInverse":
+        return BlockInverse(self, variances, self.counts if counts is None else counts)
 
     def _batches(self, block: Ints, local: Ints, local_terms: Ints) -> Iterator[_Batch]:
         block_of_level = np.empty(len(local_terms), dtype=np.intp)
@@ -96,9 +96,9 @@ class Blocks:
 
 
 class BlockInverse:
-    def __init__(self, blocks: Blocks, variances: Floats) -> None:
+    def __init__(self, blocks: Blocks, variances: Floats, counts: Floats) -> None:
         self._blocks = blocks
-        self._weights = weights = 1 / (variances @ blocks.folded + variances[-1] / blocks.counts)
+        self._weights = weights = 1 / (variances @ blocks.folded + variances[-1] / counts)
         self.log_determinant = -float(np.log(weights).sum())
         deviations = np.sqrt(np.append(variances, 0.0))
 
@@ -112,9 +112,9 @@ class BlockInverse:
             traces += sum_by(batch.terms.ravel(), remaining.ravel(), len(deviations))
             leverage[batch.cells] += added
 
-        diagonal = weights - weights * weights * leverage
+        self.diagonal = diagonal = weights - weights * weights * leverage
         self.traces = np.where(blocks.folded, diagonal.sum(), traces[:-1])
-        self.traces[-1] = (diagonal / blocks.counts).sum()
+        self.traces[-1] = (diagonal / counts).sum()
 
     def _absorb_local(self, batch: _Batch, deviations: Floats, gram: Floats) -> Floats:
         """R for each block. Takes what the blocks' effects account for out of the shared levels' `gram`."""

@@ -47,14 +47,30 @@ def _of_means(cells: Cells, masks: list[int], *, has_mean: bool, copies: int) ->
         axis = max(balanced, key=lambda axis: cells.sizes[axis])
         return _split(cells, masks, axis, has_mean=has_mean, copies=copies)
     if min(on_grid, direct) > MOST_COST:
-        raise AskAgainError(
-            f"This design is too large and irregular to fit: {len(cells):,} cells and {len(masks)} terms. "
-            "Ask for fewer terms (--terms m3, or a list), or for fewer facets with --facets. "
-            "A column of ids is not a facet."
-        )
+        raise _too_large(cells, masks)
     if on_grid < direct:
         return Balanced(cells, masks)
     return Direct(cells, masks, covariance(), has_mean=has_mean, copies=copies)
+
+
+def reweightable_covariance(cells: Cells, masks: Sequence[int]) -> Dense | Blocks:
+    """For a model that gives every cell a weight of its own, so that no balance is left to use."""
+    dense = dense_cost(cells, len(masks))
+    if dense <= CHEAP:
+        return Dense(cells, masks)
+    layout = cheapest_layout(cells, masks)
+    # Such a model takes some five times the evaluations of a Gaussian one.
+    if min(dense, layout.cost) > MOST_COST / 5:
+        raise _too_large(cells, masks, " The gaussian family can fit larger designs.")
+    return Dense(cells, masks) if dense < layout.cost else Blocks(cells, masks, layout)
+
+
+def _too_large(cells: Cells, masks: Sequence[int], hint: str = "") -> AskAgainError:
+    return AskAgainError(
+        f"This design is too large and irregular to fit: {len(cells):,} cells and {len(masks)} terms. "
+        "Ask for fewer terms (--terms m3, or a list), or for fewer facets with --facets. "
+        f"A column of ids is not a facet.{hint}"
+    )
 
 
 def _cheapest_covariance(cells: Cells, masks: list[int]) -> tuple[float, Callable[[], Covariance]]:

@@ -25,18 +25,19 @@ class Dense:
         self.patterns = agreement(cells.index).astype(np.intp)
         self.slopes = (~np.arange(1 << len(cells.sizes)) & np.array(masks, dtype=np.intp)[:, None] == 0) * 1.0
 
-    def invert(self, variances: Floats) -> "DenseInverse":
-        return DenseInverse(self, variances)
+    def invert(self, variances: Floats, counts: Floats | None = None) -> "DenseInverse":
+        return DenseInverse(self, variances, self.counts if counts is None else counts)
 
 
 class DenseInverse:
-    def __init__(self, dense: Dense, variances: Floats) -> None:
+    def __init__(self, dense: Dense, variances: Floats, counts: Floats) -> None:
         covariance = (variances[:-1] @ dense.slopes).take(dense.patterns)
-        covariance.flat[:: len(covariance) + 1] += variances[-1] / dense.counts
+        covariance.flat[:: len(covariance) + 1] += variances[-1] / counts
         factor, self.log_determinant = inverse_factor(covariance)
         self._inverse = times_own_transpose(factor)
+        self.diagonal = self._inverse.diagonal()
         by_pattern = sum_by(dense.patterns.ravel(), self._inverse.ravel(), dense.slopes.shape[1])
-        self.traces = np.append(dense.slopes @ by_pattern, (self._inverse.diagonal() / dense.counts).sum())
+        self.traces = np.append(dense.slopes @ by_pattern, (self.diagonal / counts).sum())
 
     def solve(self, columns: Floats) -> Floats:
         return self._inverse @ columns

@@ -24,14 +24,14 @@ class Direct:
         self._level_counts = [cells.levels(mask) for mask in masks]
         self._spread = indicators(self._levels, count)
         self._gather = self._spread.T
-        self._latest: tuple[bytes, _Projection] | None = None
+        self._latest: tuple[bytes, Projection] | None = None
 
-    def _projection(self, variances: Floats) -> "_Projection":
+    def _projection(self, variances: Floats) -> "Projection":
         # Intervals and predictions ask again at the optimum, which is the last point evaluated.
         if self._latest is None or self._latest[0] != variances.tobytes():
             self._latest = None
             inverse = self._covariance.invert(variances)
-            self._latest = variances.tobytes(), _Projection(inverse, len(self._cells), self._has_mean)
+            self._latest = variances.tobytes(), Projection(inverse, len(self._cells), self._has_mean)
         return self._latest[1]
 
     def _times_patterns(self, columns: Floats) -> Floats:
@@ -39,7 +39,7 @@ class Direct:
         grouped = np.asarray(self._gather @ columns)[self._levels].mT
         return np.concatenate([grouped, (columns / self._cells.counts[:, None])[:, :, None]], axis=2)
 
-    def _moments(self, project: "_Projection", residuals: Floats) -> tuple[Floats, Floats]:
+    def _moments(self, project: "Projection", residuals: Floats) -> tuple[Floats, Floats]:
         """r' V_k r and the average information r' V_k P V_l r, summed over the columns of r."""
         working = self._times_patterns(residuals)
         flat = working.reshape(-1, working.shape[2])
@@ -74,7 +74,7 @@ class Direct:
             information[term] = information[:, term] = self._exact_information(project, term)
         return information * self._copies
 
-    def _exact_information(self, project: "_Projection", term: int) -> Floats:
+    def _exact_information(self, project: "Projection", term: int) -> Floats:
         """One term's row: the squares of Z_l' P Z_k, a few of its levels at a time."""
         cells, terms = self._cells, len(self._level_counts)
         codes = self._levels[:, term] if term < terms else np.arange(len(cells))
@@ -88,7 +88,7 @@ class Direct:
             row[-1] += np.square(projected).sum(axis=1) @ (1 / cells.counts)
         return row
 
-    def _simulated_information(self, project: "_Projection", variances: Floats) -> Floats:
+    def _simulated_information(self, project: "Projection", variances: Floats) -> Floats:
         """The average information of simulated outcomes, whose expectation is the expected information."""
         cells, generator = self._cells, np.random.default_rng(0)
         probes = int(np.clip(_ENTRIES_AT_ONCE // (len(cells) * len(variances)), 4, 24))
@@ -103,7 +103,7 @@ class Direct:
         return self._projection(variances)(self._cells.means)
 
 
-class _Projection:
+class Projection:
     """Multiplies by P."""
 
     def __init__(self, inverse: Inverse, cells: int, has_mean: bool) -> None:

@@ -1,0 +1,1 @@
+"""Cumulative logit models, of which the binomial is the one with two categories."""
