@@ -16,6 +16,8 @@ from askagain.variance.likelihood import Evaluation
 
 # Where terms separate the categories, the likelihood rises for ever. A penalty stops the total variance just past this.
 MOST_VARIANCE = 400.0
+# The normal distribution that is closest to the logistic has this variance.
+AS_NORMAL = 1.7**2
 _MOST_SWEEPS = 200
 
 
@@ -23,8 +25,10 @@ class Criterion(ABC):
     has_mean: bool
     working: Working  # at the last point evaluated
 
-    def __init__(self, cells: Cells, masks: Sequence[int], categories: Categories) -> None:
+    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
+        """`cells.means` holds the shares of the categories."""
         self.cells, self.masks = cells, masks
+        categories = Categories(np.ascontiguousarray((cells.means.T * cells.counts).round()))
         self.structure, self.categories, self.terms = Structure(cells, masks, self.has_mean), categories, len(masks)
         gaps = len(categories.totals) - 2
         # Threshold j is the first plus the first j gaps.
@@ -39,6 +43,12 @@ class Criterion(ABC):
 
     def thresholds(self, point: Floats) -> Floats:
         return self._summing @ point[self.terms :]
+
+    def stretched(self, point: Floats, factor: float, finest: int) -> Floats:
+        """A wider latent scale with the same rates: the finest term makes up for the noise, which cannot grow."""
+        variances = point[: self.terms] * factor
+        variances[finest] = max(variances[finest] + AS_NORMAL * (factor - 1), 0.0)
+        return np.append(variances, point[self.terms :] * np.sqrt(factor))
 
     def floor(self, point: Floats) -> Floats:
         lower = np.append(np.zeros(self.terms), point[self.terms :] / 4)
@@ -81,8 +91,8 @@ class Laplace(Criterion):
 
     has_mean = False
 
-    def __init__(self, cells: Cells, masks: Sequence[int], categories: Categories) -> None:
-        super().__init__(cells, masks, categories)
+    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
+        super().__init__(cells, masks)
         self._residuals = np.zeros(len(cells))
 
     def starts(self, variances: Floats, thresholds: Floats) -> list[Floats]:
@@ -129,8 +139,8 @@ class Quadrature(Criterion):
 
     has_mean = True
 
-    def __init__(self, cells: Cells, masks: Sequence[int], categories: Categories) -> None:
-        super().__init__(cells, masks, categories)
+    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
+        super().__init__(cells, masks)
         self._observations: tuple[Floats, Floats] | None = None
 
     def noise(self, point: Floats) -> float:

@@ -3,22 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 from operator import or_
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.fit import exact_term
-from askagain.variance.latent.categories import Categories
-from askagain.variance.latent.criteria import MOST_VARIANCE, Criterion
+from askagain.variance.latent.criteria import AS_NORMAL, MOST_VARIANCE, Criterion, Quadrature
 from askagain.variance.latent.observed import LOGISTIC_VARIANCE, Moments, inclusion, moments_of
 from askagain.variance.likelihood.matrices import blas_threads
 from askagain.variance.moments import moment_estimates
-from askagain.variance.optimiser import Optimum, best_of
-
-# The normal distribution that is closest to the logistic has this variance.
-AS_NORMAL = 1.7**2
+from askagain.variance.optimiser import Optimum, best_of, minimise
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,11 @@ class LatentFit:
         return moments
 
 
-def fit_latent(cells: Cells, masks: Sequence[int], approximation: type[Criterion]) -> LatentFit:
-    """`cells.means` holds the shares of two or more categories, each of which occurs."""
+def fit_latent(cells: Cells, masks: Sequence[int], question: int, approximation: type[Criterion]) -> LatentFit:
+    """`cells.means` holds the shares of two or more categories, each of which occurs.
+
+    `question` is the mask of what repeats have in common.
+    """
     ranks = _mid_ranks(cells.counts @ cells.means)
     exact = exact_term(_scored(cells, ranks), masks)
     positions = [n for n, mask in enumerate(masks) if exact is None or (contains(exact, mask) and mask != exact)]
@@ -67,14 +68,41 @@ def fit_latent(cells: Cells, masks: Sequence[int], approximation: type[Criterion
         criterion = float(-2 * totals @ np.log(totals / cells.rows))
         return LatentFit(masks, variances, np.log(below / (cells.rows - below)), [], exact, None, None, criterion)
 
-    if (used := reduce(or_, estimated)) != cells.varying:
-        cells = cells.pooled(used)
-    problem = approximation(cells, estimated, Categories(np.ascontiguousarray((cells.means.T * cells.counts).round())))
-    with blas_threads(problem.structure.covariance.cost):
-        optimum = best_of(problem, problem.starts(*_start(cells, estimated)))
+    problem, optimum = _optimise(cells, estimated, question, approximation)
     variances[positions] = optimum.variances[: len(estimated)]
     thresholds = problem.thresholds(optimum.variances) - problem.working.location * problem.has_mean
     return LatentFit(masks, variances, thresholds, positions, exact, problem, optimum, optimum.evaluation.criterion)
+
+
+def _optimise(
+    cells: Cells, masks: Sequence[int], question: int, approximation: type[Criterion]
+) -> tuple[Criterion, Optimum]:
+    if (used := reduce(or_, masks)) != cells.varying:
+        cells = cells.pooled(used)
+    problem, of_cells = approximation(cells, masks), [contains(question, mask) for mask in masks]
+    with blas_threads(problem.structure.covariance.cost):
+        if isinstance(problem, Quadrature) and 0 < sum(of_cells) < len(masks) and cells.levels(question) < len(cells):
+            by_cell = _optimise(cells, list(compress(masks, of_cells)), question, approximation)[1]
+            return problem, _with_answers(problem, by_cell.variances, np.array(of_cells))
+        return problem, best_of(problem, problem.starts(*_start(cells, masks)))
+
+
+def _with_answers(problem: Quadrature, by_cell: Floats, of_cells: NDArray[np.bool]) -> Optimum:
+    """An answer's effect gives each repeat a latent value of its own, so repeats are integrated one at a time.
+
+    That shrinks the latent scale, by a fifth where the cell variance is 9. So the scale is taken from `by_cell`,
+    the optimum without the answer's term, in which whole cells are integrated and that term is more noise.
+    """
+    common, finest = int(of_cells.sum()), int(of_cells.nonzero()[0][-1])
+    start = np.append(np.zeros(problem.terms), by_cell[common:])
+    start[: problem.terms][of_cells] = by_cell[:common]
+    optimum = minimise(problem, start)
+    variances = optimum.variances[: problem.terms]
+    wanted = min(by_cell[:common].sum() * (1 + variances[~of_cells].sum() / AS_NORMAL), MOST_VARIANCE)
+    point = problem.stretched(optimum.variances, (wanted + AS_NORMAL) / (variances[of_cells].sum() + AS_NORMAL), finest)
+    point[optimum.variances == 0] = 0.0
+    problem.evaluate(point)
+    return replace(optimum, variances=point)
 
 
 def _mid_ranks(totals: Floats) -> Floats:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from askagain.variance.cells import Cells, Floats
-from askagain.variance.latent.criteria import Criterion
-from askagain.variance.latent.fit import AS_NORMAL, LatentFit
+from askagain.variance.latent.criteria import AS_NORMAL, Criterion
+from askagain.variance.latent.fit import LatentFit
 from askagain.variance.latent.observed import LOGISTIC_VARIANCE
 from askagain.variance.likelihood.build import reweightable_covariance
 from askagain.variance.likelihood.direct import Direct
@@ -16,6 +16,7 @@ from askagain.variance.pivots import strata
 from askagain.variance.uncertainty import Pivots
 
 _LEAST_SCALE_DF = 4
+_STRETCH = 1.2
 
 
 def latent_pivots(fit: LatentFit, rows: int) -> Pivots:
@@ -29,7 +30,7 @@ def latent_pivots(fit: LatentFit, rows: int) -> Pivots:
         gradient = problem.evaluate(point).gradient
         cells = replace(problem.cells, counts=problem.working.weights, means=problem.working.values[:, None])
         working = Direct(cells, problem.masks, reweightable_covariance(cells, problem.masks), has_mean=True, copies=1)
-        found = strata(working, np.append(variances, 1.0), np.append(gradient[: len(variances)], 0.0))
+        found = strata(working, np.append(variances, 1.0), np.append(fit.optimum.evaluation.gradient[: len(variances)], 0.0))
         # The working residual is known, so its stratum adds nothing.
         to_variances, fitted, df, step = found.to_variances[:-1, :-1], found.fitted[:-1], found.df[:-1], found.step[:-1]
         loadings = (to_variances * np.maximum(fitted + step, 0.1 * fitted)).T
@@ -49,10 +50,8 @@ def _is_fine(problem: Criterion) -> bool:
 
 def _scale_variance(problem: Criterion, point: Floats, gradient: Floats) -> float:
     """Of the log of a factor that stretches the whole latent scale, which only the agreement of repeats pins down."""
-    direction, length = np.append(point[: problem.terms], point[problem.terms :] / 2), 0.2
-    direction[problem.terms - 1] += AS_NORMAL
-    bend = (problem.evaluate(point + length * direction).gradient - gradient) @ direction / length
-    return float(2 * (1 + length) ** -2 / max(bend, 1e-6))
+    step = problem.stretched(point, _STRETCH, problem.terms - 1) - point
+    return float(2 * np.log(_STRETCH) ** 2 / max((problem.evaluate(point + step).gradient - gradient) @ step, 1e-6))
 
 
 def threshold_draws(fit: LatentFit, cells: Cells, variances: Floats, generator: np.random.Generator) -> Floats:
