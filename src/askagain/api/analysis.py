@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from askagain.api.serialise import as_json
+from askagain.reporting.words import listed
 from askagain.tables import Labels, ScoredTable, role_of
 from askagain.variance.bootstrap import bootstrap_objects
-from askagain.variance.cells import Ints, axes_of
+from askagain.variance.cells import Cells, Floats, Ints, axes_of
 from askagain.variance.design import Factor, read_design
-from askagain.variance.fit import fit_variances
+from askagain.variance.fit import Fit, fit_variances
 from askagain.variance.pivots import pivots_for
-from askagain.variance.records import LISTED_ROLES, Component, Effect, Mean, Score
+from askagain.variance.records import LISTED_ROLES, Category, Component, Effect, Mean, Score
 from askagain.variance.scores import Scorer
 from askagain.variance.summary import summarise_components
 from askagain.variance.terms import choose_terms
@@ -31,6 +32,8 @@ class Settings:
     intervals: str
     resamples: int
     seed: int
+    family: str = "gaussian"
+    approximation: str = "quadrature"
 
 
 class Analysis:
@@ -40,8 +43,26 @@ class Analysis:
         object_, answer = (_factor(labels) if labels else None for labels in (table.object, table.answer))
         self.design = read_design(table.values, object_, facets, answer, settings.nested)
         self.model = choose_terms(self.design, settings.terms)
-        self.fit = fit_variances(self.design.cells, self.model.masks)
-        self.variances = self.fit.variances * self.design.scale**2
+
+    @cached_property
+    def fit(self) -> Fit:
+        return fit_variances(self.design.cells, self.model.masks)
+
+    @cached_property
+    def variances(self) -> Floats:
+        return self.fit.variances * self.design.scale**2
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.converged
+
+    @property
+    def log_likelihood(self) -> float | None:
+        return None
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        return ()
 
     @property
     def criterion(self) -> float | None:
@@ -52,9 +73,15 @@ class Analysis:
     @cached_property
     def uncertainty(self) -> Uncertainty | None:
         settings = self.settings
-        if settings.intervals == "brand-bootstrap":
-            return bootstrap_objects(self.design, self.model.masks, self.fit, settings.resamples, self._generator())
-        return self._pivots if settings.intervals == "auto" else None
+        if settings.intervals != "brand-bootstrap":
+            return self._pivots if settings.intervals == "auto" else None
+        masks, start, unit = self.model.masks, self.fit.variances, self.design.scale**2
+
+        def refit(cells: Cells) -> Floats | None:
+            found = fit_variances(cells, masks, start)
+            return found.variances * unit if found.converged else None
+
+        return bootstrap_objects(self.design, self.design.cells, refit, settings.resamples, self._generator())
 
     @cached_property
     def components(self) -> tuple[Component, ...]:
@@ -65,8 +92,34 @@ class Analysis:
 
     def fit_as_dict(self) -> dict[str, Any]:
         """The part of the JSON from which `plan` takes the variances and what is known of them."""
-        stored = self.uncertainty and {"of": self.variances.tolist(), **self.uncertainty.to_dict()}
-        return {"components": [as_json(component) for component in self.components], "uncertainty": stored}
+        return {"components": as_json(self.components), "uncertainty": self._stored_uncertainty()}
+
+    def _stored_uncertainty(self) -> dict[str, Any] | None:
+        return self.uncertainty and {"of": self.variances.tolist(), **self.uncertainty.to_dict()}
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.model.redundant:
+            notes.append(
+                f"Left out {listed(self.model.redundant)}: in these data, a combination of the other terms "
+                "explains exactly the same."
+            )
+        notes += self._fit_notes()
+        if not self.converged:
+            notes.append("The fit did not converge, so do not rely on it. Try fewer terms, such as --terms m3.")
+        return notes
+
+    def _fit_notes(self) -> list[str]:
+        outcome = self.table.outcome
+        if self.fit.estimation is None:
+            return [f"{outcome} is {self.design.centre:g} in every row, so there is no variance to split."]
+        if self.fit.criterion is None:
+            return [
+                f"The terms account for {outcome} exactly, as when all repeats are identical. So the residual is zero "
+                "and there is no REML criterion. If answers were cached, the repeats are not real."
+            ]
+        return []
 
     @cached_property
     def mean(self) -> Mean:

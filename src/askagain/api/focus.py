@@ -37,23 +37,24 @@ def focus_on(table: ScoredTable, name: str) -> Focus:
     weights = ~is_own / np.bincount(pair)[pair]
     rivals = sum_by(context, weights)[context]
     compared = is_own & (rivals > 0)
-    own = _rows(table, is_own)
+    alone = replace(table, answer=None)  # for one object, an answer is a row
+    own = rows_of(alone, is_own)
     if compared.sum() < 2:
         return Focus(own, None, ())
     gaps = table.values - sum_by(context, weights * table.values)[context] / np.maximum(rivals, 1)
     met = np.unique(objects.codes[~is_own & np.isin(context, context[compared])])
-    return Focus(own, _rows(replace(table, values=gaps), compared), tuple(objects.levels[code] for code in met))
+    return Focus(own, rows_of(replace(alone, values=gaps), compared), tuple(objects.levels[code] for code in met))
 
 
-def _rows(table: ScoredTable, kept: NDArray[np.bool]) -> ScoredTable:
+def rows_of(table: ScoredTable, kept: NDArray[np.bool]) -> ScoredTable:
     def subset(labels: Labels) -> Labels:
         present, codes = np.unique(labels.codes[kept], return_inverse=True)
-        return replace(labels, codes=codes, levels=tuple(labels.levels[code] for code in present))
+        return replace(labels, codes=codes, levels=tuple(labels.levels[code] for code in present if labels.levels))
 
     return replace(
         table,
         values=table.values[kept],
         object=table.object and subset(table.object),
         facets=tuple(map(subset, table.facets)),
-        answer=None,
+        answer=table.answer and subset(table.answer),
     )

@@ -51,9 +51,7 @@ def describe_design(design: DesignSummary, object_: str | None, components: Sequ
     return "; ".join(clauses) + "."
 
 
-def component_blocks(
-    components: Sequence[Component], outcome: str, within_cell: float | None, answer: str | None
-) -> list[Block]:
+def component_table(title: str, components: Sequence[Component]) -> Table:
     has_limits = components[0].lower is not None
     rows = []
     for c in sorted(components, key=lambda c: -c.variance):
@@ -68,13 +66,18 @@ def component_blocks(
             row.append(f"{c.share_lower:.1%} to {c.share_upper:.1%}")
         rows.append(row)
     header = ["term", "variance", "95% interval", "share", "95% interval"]
-    table = Table(
-        f"Where the variance of {outcome} comes from",
-        header if has_limits else header[:2] + header[3:4],
-        rows,
-    )
-    remarks = []
-    if any(c.boundary for c in components):
+    return Table(title, header if has_limits else header[:2] + header[3:4], rows)
+
+
+def component_blocks(
+    title: str,
+    components: Sequence[Component],
+    within_cell: float | None,
+    answer: str | None,
+    shown_above: Sequence[Component] = (),
+) -> list[Block]:
+    table, remarks = component_table(title, components), []
+    if any(c.boundary for c in (*components, *shown_above)):
         remarks.append("* On the boundary: estimated at zero, which does not show that it is zero.")
     if within_cell is not None:
         beside = [c for c in components if c.term in (RESIDUAL, answer)]
@@ -89,7 +92,7 @@ def units_for(design: DesignSummary, errors: Sequence[float]) -> Units:
     return Units(design.in_points, max(errors, default=0.0))
 
 
-def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary, is_rank: bool) -> list[Block]:
+def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary, aside: str) -> list[Block]:
     units = units_for(design, [score.standard_error for score in scores])
     grouped, these = bool(design.objects_nested_in), _these(design)
     adjusted = any(abs(s.score - s.plain_mean) > 0.05 * (s.fixed_upper - s.fixed_lower) for s in scores)
@@ -109,7 +112,7 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary, i
     ]
     header = [*[":".join(design.objects_nested_in)] * grouped, object_]
     table = Table(
-        f"Scores{units.caption}" + " (lower is better, and only where there is a rank)" * is_rank,
+        f"Scores{units.caption}{aside}",
         [
             *header,
             *["plain mean"] * adjusted,

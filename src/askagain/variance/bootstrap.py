@@ -1,6 +1,6 @@
 """The paper's bootstrap: redraw the objects, keep the facets, refit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from copy import deepcopy
 
 import numpy as np
@@ -10,21 +10,19 @@ from askagain.executor import run_all
 from askagain.grouping import one_member
 from askagain.variance.cells import Cells, Floats, Ints
 from askagain.variance.design import Design
-from askagain.variance.fit import Fit, fit_variances
 from askagain.variance.uncertainty import Replicates
 
 
 def bootstrap_objects(
     design: Design,
-    masks: Sequence[int],
-    fit: Fit,
+    cells: Cells,
+    refit: Callable[[Cells], Floats | None],
     resamples: int,
     generator: np.random.Generator,
 ) -> Replicates:
-    """In the outcome's own units. Objects nested in a facet are redrawn inside their own level of it."""
+    """`refit` gives None where it fails. Objects nested in a facet are redrawn inside their own level of it."""
     if not design.ranks_objects:
         raise AskAgainError("The brand bootstrap needs at least two brands. Use --intervals auto.")
-    cells = design.cells
     owner, objects = cells.grouping(design.closure(1))
     example = one_member(owner, objects)
     group = cells.grouping(design.parents[0])[0][example]
@@ -32,28 +30,27 @@ def bootstrap_objects(
     first = (group_sizes.cumsum() - group_sizes)[group]
     cells_of = np.split(np.argsort(owner, kind="stable"), np.bincount(owner).cumsum()[:-1])
 
-    positions, start = cells.index[0, example], fit.variances
+    positions = cells.index[0, example]
 
     def draw(generator: np.random.Generator) -> Ints:
         return np.asarray(by_group[first + generator.integers(group_sizes[group])])
 
-    def refit(generator: np.random.Generator) -> Floats | None:
+    def redraw_and_refit(generator: np.random.Generator) -> Floats | None:
         resampled = _in_place_of(cells, [cells_of[donor] for donor in draw(generator)], positions)
         try:
-            found = fit_variances(resampled, masks, start)
+            return refit(resampled)
         except np.linalg.LinAlgError:
             return None
-        return found.variances if found.converged else None
 
     # Each task is the generator as it stands before its draw, which is small however many objects there are.
     tasks = []
     for _ in range(resamples):
         tasks.append(deepcopy(generator))
         draw(generator)
-    refits = [found for found in run_all(refit, tasks, work="Refitting") if found is not None]
+    refits = [found for found in run_all(redraw_and_refit, tasks, work="Refitting") if found is not None]
     if not refits:
         raise AskAgainError(f"None of the {resamples} bootstrap refits converged. Use --intervals auto.")
-    return Replicates(np.array(refits) * design.scale**2, failed=resamples - len(refits))
+    return Replicates(np.array(refits), failed=resamples - len(refits))
 
 
 def _in_place_of(cells: Cells, drawn: list[Ints], positions: Ints) -> Cells:

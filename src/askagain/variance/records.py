@@ -19,6 +19,45 @@ class Component:
     merged_with: tuple[str, ...]  # terms that the data cannot tell from this one
     factors: tuple[tuple[str, ...], ...]  # of this term and each merged one, with their parents
 
+    @property
+    def observed(self) -> "Component":
+        """The same term on the observed scale."""
+        return self
+
+
+_BY_SCALE = ("variance", "share", "lower", "upper", "share_lower", "share_upper")
+
+
+@dataclass(frozen=True)
+class LatentComponent(Component):
+    """The inherited fields are on the latent scale. For a hurdle, that is the scale of its first part."""
+
+    observed_variance: float
+    observed_share: float
+    observed_lower: float | None
+    observed_upper: float | None
+    observed_share_lower: float | None
+    observed_share_upper: float | None
+
+    @classmethod
+    def beside(cls, latent: Component, observed: Component) -> "LatentComponent":
+        return cls(**vars(latent), **{f"observed_{name}": getattr(observed, name) for name in _BY_SCALE})
+
+    @property
+    def observed(self) -> Component:
+        numbers = [getattr(self, f"observed_{name}") for name in _BY_SCALE]
+        fields = dict(zip(_BY_SCALE, numbers, strict=True))
+        return Component(self.term, boundary=not numbers[0], merged_with=self.merged_with, factors=self.factors, **fields)
+
+
+@dataclass(frozen=True)
+class Category:
+    lowest: float
+    highest: float
+    mean: float
+    rows: int
+    threshold: float | None  # the latent value above which the next category starts; None for the last
+
 
 @dataclass(frozen=True)
 class FacetSummary:

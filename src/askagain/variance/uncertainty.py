@@ -68,10 +68,10 @@ class Pivots:
 
 @dataclass(frozen=True)
 class Replicates:
-    """The refits of a bootstrap."""
+    """The refits of a bootstrap, or draws that were made once and kept."""
 
     variances: Floats  # (refits that succeeded, terms)
-    failed: int
+    failed: int | None  # None unless it is a bootstrap
 
     def draws(self, count: int, generator: np.random.Generator) -> Floats:
         """All the refits, however many draws are asked for: resampling them would only add noise."""
@@ -90,7 +90,7 @@ Uncertainty = Pivots | Replicates
 def uncertainty_from(stored: Mapping[str, Any]) -> Uncertainty:
     """The inverse of `to_dict`."""
     if "replicates" in stored:
-        return Replicates(np.array(stored["replicates"], dtype=float), int(stored["failed"]))
+        return Replicates(np.array(stored["replicates"], dtype=float), stored["failed"])
     centre, loadings, df, unseen = (
         np.array(stored[name], dtype=float) for name in ("centre", "loadings", "df", "unseen")
     )

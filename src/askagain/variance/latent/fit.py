@@ -38,8 +38,9 @@ class LatentFit:
     def is_capped(self) -> bool:
         return bool(self.variances[self.positions].sum() > MOST_VARIANCE)
 
-    def moments(self, variances: Floats, thresholds: Floats, scores: Floats) -> Moments:
-        """On the observed scale, for rows of variances and thresholds like this fit's."""
+    def moments(self, scores: Floats, drawn: tuple[Floats, Floats] | None = None) -> Moments:
+        """Of the categories' scores: at the estimates, or for rows of variances and thresholds like them."""
+        variances, thresholds = drawn or (self.variances[None], self.thresholds[None])
         estimated = variances[:, self.positions]
         shared = estimated @ inclusion(self.masks, [self.masks[position] for position in self.positions]).T
         moments = moments_of(shared, estimated.sum(axis=1), thresholds, scores)

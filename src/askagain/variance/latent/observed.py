@@ -63,8 +63,9 @@ def moments_of(shared: Floats, total: Floats, thresholds: Floats, scores: Floats
     """
     nodes, basis = _hermite()
     latent = np.sqrt(total)[:, None] * nodes
-    expected, squared = np.full(latent.shape, scores[0]), np.full(len(total), scores[0] ** 2)
-    for threshold, low, high in zip(thresholds.T, scores[:-1], scores[1:], strict=True):
+    expected, squared = np.zeros(latent.shape), np.zeros(len(total))
+    above_first = scores - scores[0]  # so that an offset costs no precision
+    for threshold, low, high in zip(thresholds.T, above_first[:-1], above_first[1:], strict=True):
         above = 0.5 + 0.5 * np.tanh((latent - threshold[:, None]) / 2)
         expected += (high - low) * above
         squared += (high**2 - low**2) * (above @ basis[:, 0])
@@ -76,4 +77,4 @@ def moments_of(shared: Floats, total: Floats, thresholds: Floats, scores: Floats
     for power in powers.T[::-1]:
         covariances += power[:, None]
         covariances *= share
-    return Moments(mean, np.maximum(squared - mean**2, 0), covariances)
+    return Moments(mean + scores[0], np.maximum(squared - mean**2, 0), covariances)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from askagain.executor import blas_pools
 from askagain.grouping import rank_within, renumber
 from askagain.variance.cells import Cells, Floats, Ints
 
@@ -59,15 +59,7 @@ def blas_threads(cost: float) -> AbstractContextManager[object]:
     """
     if cost > 2e10:
         return nullcontext()
-    return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401 - its pool must be loaded to be found
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+    return cast(AbstractContextManager[object], blas_pools().limit(limits=1))
 
 
 def indicators(columns: Ints, count: int) -> "csr_array[np.float64, tuple[int, int]]":
