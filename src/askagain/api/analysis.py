@@ -16,9 +16,9 @@ from askagain.variance.cells import Cells, Floats, Ints, axes_of
 from askagain.variance.design import Factor, read_design
 from askagain.variance.fit import Fit, fit_variances
 from askagain.variance.pivots import pivots_for
-from askagain.variance.records import LISTED_ROLES, Category, Component, Effect, Mean, Score
+from askagain.variance.records import LISTED_ROLES, Category, Component, DesignSummary, Effect, Mean, Score
 from askagain.variance.scores import Scorer
-from askagain.variance.summary import summarise_components
+from askagain.variance.summary import summarise_components, summarise_design
 from askagain.variance.terms import choose_terms
 from askagain.variance.uncertainty import Pivots, Uncertainty
 
@@ -37,6 +37,8 @@ class Settings:
 
 
 class Analysis:
+    nonzero: "Analysis | None" = None  # a hurdle's second part
+
     def __init__(self, table: ScoredTable, settings: Settings) -> None:
         self.table, self.settings = table, settings
         facets = [_factor(labels) for labels in table.facets]
@@ -90,12 +92,20 @@ class Analysis:
             intervals = self.uncertainty.intervals(self.variances, DRAWS, self._generator())
         return summarise_components(self.design, self.model, self.variances, intervals)
 
+    @cached_property
+    def summary(self) -> DesignSummary:
+        return summarise_design(self.design)
+
+    def for_planning(self) -> dict[str, Any]:
+        object_ = self.table.object.name if self.table.object else None
+        return {"object": object_, "design": as_json(self.summary), **self.fit_as_dict()}
+
     def fit_as_dict(self) -> dict[str, Any]:
         """The part of the JSON from which `plan` takes the variances and what is known of them."""
         return {"components": as_json(self.components), "uncertainty": self._stored_uncertainty()}
 
     def _stored_uncertainty(self) -> dict[str, Any] | None:
-        return self.uncertainty and {"of": self.variances.tolist(), **self.uncertainty.to_dict()}
+        return {"of": self.variances.tolist(), **self.uncertainty.to_dict()} if self.uncertainty else None
 
     @property
     def notes(self) -> list[str]:

@@ -21,7 +21,6 @@ from askagain.api.options import (
 from askagain.api.raw_answers import Scoring, as_scored, check_outcome, note_pooled_batches
 from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
-from askagain.reporting.words import listed
 from askagain.tables import ScoredTable, Source, normalise, read_scored, role_of
 from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption
@@ -53,6 +52,8 @@ def decompose(
     shared_answers: bool = False,
     focus: str | None = None,
     family: str = "gaussian",
+    approximation: str = "quadrature",
+    sensitivity: bool = False,
     intervals: str = "auto",
     resamples: int = 1000,
     seed: int = 0,
@@ -72,7 +73,10 @@ def decompose(
         column: The column for a role whose header is not recognised, as `{"prompt": "question_no"}`.
         shared_answers: Each answer is scored for all objects, though no column holds its id.
         focus: Study this one object, and its gap to the others.
-        family: Only "gaussian", which gives observed-scale components for any outcome, 0/1 included.
+        family: "gaussian" for any outcome, "binomial" for 0 and 1, "ordinal" for ranks and bins, or "hurdle" for
+            an outcome with many zeros.
+        approximation: For the last three: "quadrature", or "laplace" to reproduce glmer, glmmTMB and clmm.
+        sensitivity: Also fit the other families that suit the outcome, and say whether the advice changes.
         intervals: "auto", "brand-bootstrap" or "none".
         resamples: How many refits the brand bootstrap makes.
         seed: For the random draws behind the intervals.
@@ -81,7 +85,10 @@ def decompose(
     Raises:
         AskAgainError: For a mistake in the table or an option.
     """
-    one_of(family, ["gaussian"], "--family")
+    family = one_of(family, ["gaussian", "binomial", "ordinal", "hurdle"], "--family")
+    approximation = one_of(approximation, ["quadrature", "laplace"], "--approximation")
+    if approximation == "laplace" and family == "gaussian" and not sensitivity:
+        raise AskAgainError("The gaussian family needs no --approximation. Add --family binomial, ordinal or hurdle.")
     intervals = one_of(intervals, ["auto", "brand-bootstrap", "none"], "--intervals")
     resamples, seed = whole_number(resamples, "--resamples", 20, MOST_RESAMPLES), checked_seed(seed)
     if brands is not None or sentiment is not None or is_store(source):
@@ -100,9 +107,10 @@ def decompose(
         facets=facets,
         column=column,
         shared_answers=shared_answers,
+        absent_last=family in ("ordinal", "hurdle"),
     )
     table = read(where=where)
-    settings = Settings(_terms(terms, table), _nested(nested, table), intervals, resamples, seed)
+    settings = Settings(_terms(terms, table), _nested(nested, table), intervals, resamples, seed, family, approximation)
     notes = list(table.notes)
     focused = Focus(table, None, ()) if focus is None else focus_on(table, focus)
     if table.object and len(table.object.levels) == 1 and (others := _without(where, table.object.name)) is not None:
@@ -114,22 +122,41 @@ def decompose(
         # For one object, an answer is a row.
         settings = replace(settings, terms=[term for term in settings.terms if table.answer.name not in term])
 
-    analysis = Analysis(focused.own, settings)
-    uncertainty = analysis.uncertainty
+    analysis = _analyse(focused.own, settings)
+    uncertainty, checked = analysis.uncertainty, None
+    if sensitivity:
+        from askagain.api.sensitivity import check_sensitivity
+
+        common = focused.own
+        if role_of(table.outcome) == "rank" and table.absent is None:
+            common = read(where=where, absent_last=True)
+            common = common if focus is None else focus_on(common, focus).own
+        checked = check_sensitivity(common, settings, analysis)
     return Decomposition(
         object=table.object.name if table.object else None,
         outcome=table.outcome,
+        family=family,
         reml_criterion=analysis.criterion,
+        log_likelihood=analysis.log_likelihood,
         components=analysis.components,
-        converged=analysis.fit.converged,
+        converged=analysis.converged,
         intervals=intervals,
         failed_refits=uncertainty.failed if isinstance(uncertainty, Replicates) else None,
         left_out=table.left_out,
         competitors=focused.competitors,
-        notes=(*notes, *_fit_notes(analysis)),
+        sensitivity=checked,
+        notes=(*notes, *analysis.notes, *(checked.notes if checked else ())),
         _analysis=analysis,
-        _contrast=Analysis(focused.contrast, settings) if focused.contrast else None,
+        _contrast=Analysis(focused.contrast, replace(settings, family="gaussian")) if focused.contrast else None,
     )
+
+
+def _analyse(table: ScoredTable, settings: Settings) -> Analysis:
+    if settings.family == "gaussian":
+        return Analysis(table, settings)
+    from askagain.api.families import analyse
+
+    return analyse(table, settings)
 
 
 def _roles(table: ScoredTable) -> dict[str, str | None]:
@@ -173,23 +200,3 @@ def _without(where: WhereOption, name: str) -> WhereOption:
     conditions = [where] if isinstance(where, str) else where or []
     kept = [condition for condition in conditions if is_other(condition.partition("=")[0])]
     return kept if len(kept) < len(conditions) else None
-
-
-def _fit_notes(analysis: Analysis) -> list[str]:
-    fit, outcome = analysis.fit, analysis.table.outcome
-    notes = []
-    if analysis.model.redundant:
-        notes.append(
-            f"Left out {listed(analysis.model.redundant)}: in these data, a combination of the other terms "
-            "explains exactly the same."
-        )
-    if fit.estimation is None:
-        notes.append(f"{outcome} is {analysis.design.centre:g} in every row, so there is no variance to split.")
-    elif fit.criterion is None:
-        notes.append(
-            f"The terms account for {outcome} exactly, as when all repeats are identical. So the residual is zero "
-            "and there is no REML criterion. If answers were cached, the repeats are not real."
-        )
-    if not fit.converged:
-        notes.append("The fit did not converge, so do not rely on it. Try fewer terms, such as --terms m3.")
-    return notes

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,9 +13,13 @@ from askagain.api.serialise import as_json
 from askagain.planning.pilot import read_pilot
 from askagain.reporting import decomposition as report
 from askagain.reporting.blocks import Block, Result
+from askagain.reporting.families import family_blocks
 from askagain.tables import role_of
-from askagain.variance.records import Component, DesignSummary, Effect, Mean, Score
-from askagain.variance.summary import summarise_design, within_cell_variance
+from askagain.variance.records import Category, Component, DesignSummary, Effect, Mean, Score
+from askagain.variance.summary import within_cell_variance
+
+if TYPE_CHECKING:
+    from askagain.api.sensitivity import Sensitivity
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,20 +32,33 @@ class Decomposition(Result):
 
     object: str | None
     outcome: str
-    reml_criterion: float | None  # None if some term fits the outcome exactly
+    family: str
+    reml_criterion: float | None  # None if some term fits the outcome exactly, or under Laplace
+    log_likelihood: float | None  # only under Laplace
     components: tuple[Component, ...]
     converged: bool
     intervals: str
     failed_refits: int | None  # of the brand bootstrap
     left_out: Mapping[str, int]
     competitors: tuple[str, ...]
+    sensitivity: "Sensitivity | None"
     notes: tuple[str, ...]
     _analysis: Analysis = field(compare=False)
     _contrast: Analysis | None = field(compare=False)
 
-    @cached_property
+    @property
     def design(self) -> DesignSummary:
-        return summarise_design(self._analysis.design)
+        return self._analysis.summary
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        """Of a latent fit, lowest first, with their thresholds. A hurdle's are zero and not zero."""
+        return self._analysis.categories
+
+    @property
+    def nonzero_components(self) -> tuple[Component, ...]:
+        """Of a hurdle's second part, in the outcome's units."""
+        return self._analysis.nonzero.components if self._analysis.nonzero else ()
 
     @property
     def description(self) -> str:
@@ -80,7 +97,7 @@ class Decomposition(Result):
 
     def for_planning(self) -> dict[str, Any]:
         """The part of `to_dict()` that `plan` reads."""
-        stored = {"object": self.object, "design": as_json(self.design), **self._analysis.fit_as_dict()}
+        stored = self._analysis.for_planning()
         if self._contrast:
             contrast = {**as_json(self.contrast), "competitors": list(self.competitors)}
             stored["single"] = {"contrast": contrast | self._contrast.fit_as_dict()}
@@ -91,17 +108,24 @@ class Decomposition(Result):
         result = {
             "object": self.object,
             "outcome": self.outcome,
+            "family": self.family,
             "reml_criterion": self.reml_criterion,
             "components": planning["components"],
             "within_cell_variance": self.within_cell_variance,
             "description": self.description,
-            "scale": "observed",
+            "scale": "observed" if self.family == "gaussian" else "latent",
             "converged": self.converged,
             "intervals": self.intervals,
             "failed_refits": self.failed_refits,
             "left_out": dict(self.left_out),
             "notes": list(self.notes),
         }
+        if self.family != "gaussian":
+            result |= {"log_likelihood": self.log_likelihood, "categories": as_json(self.categories)}
+        if part := self._analysis.nonzero:
+            result |= {"nonzero_components": as_json(part.components), "nonzero_reml_criterion": part.criterion}
+        if self.sensitivity:
+            result["sensitivity"] = self.sensitivity.to_dict()
         if self.intervals != "none" and self.design.objects > 1:
             result |= {"scores": as_json(self.scores), "language_effects": as_json(self.language_effects)}
         result |= planning
@@ -113,22 +137,35 @@ class Decomposition(Result):
         return result
 
     def blocks(self) -> list[Block]:
-        design = self.design
-        blocks: list[Block] = [self.description]
-        blocks += report.component_blocks(self.components, self.outcome, self.within_cell_variance, design.answer)
+        checked = self.sensitivity.blocks() if self.sensitivity else []
+        return [self.description, *self._fit_blocks(), *self._score_blocks(), *checked]
+
+    def _fit_blocks(self) -> list[Block]:
+        if self.family == "gaussian":
+            title = f"Where the variance of {self.outcome} comes from"
+            blocks = report.component_blocks(title, self.components, self.within_cell_variance, self.design.answer)
+        else:
+            parts = self.components, self.categories, self.nonzero_components
+            blocks = family_blocks(self.family, *parts, self.outcome, self._analysis.table.absent)
         fitted = "" if self.reml_criterion is None else f"REML criterion {self.reml_criterion:.4f}. "
+        fitted += "" if self.log_likelihood is None else f"Laplace log-likelihood {self.log_likelihood:.4f}. "
         if self.failed_refits is not None:
             fitted += (
                 f"The intervals redraw only the {self.object}, so they hold for these facet levels alone; "
                 f"{self.failed_refits:,} of {self._analysis.settings.resamples:,} refits failed."
             )
-        blocks += [fitted.strip()] if fitted else []
+        return [*blocks, fitted.strip()] if fitted else blocks
+
+    def _score_blocks(self) -> list[Block]:
+        design, absent = self.design, self._analysis.table.absent
         if self.intervals == "none":
-            return blocks
+            return []
         if design.objects > 1 and self.object:
-            blocks += report.score_blocks(self.scores, self.object, design, role_of(self.outcome) == "rank")
+            counted = f"absent counts as {absent:g}" if absent else "only where there is a rank"
+            aside = f" (lower is better, and {counted})" * (role_of(self.outcome) == "rank")
+            blocks = report.score_blocks(self.scores, self.object, design, aside)
             return blocks + report.effect_blocks(self.language_effects, self.object, design)
-        blocks.append(report.mean_sentence(self._name, self.outcome, self.mean, design))
+        blocks = [report.mean_sentence(self._name, self.outcome, self.mean, design)]
         if self.contrast:
             blocks.append(report.contrast_sentence(self.contrast, self.competitors, design))
         return [*blocks, self._same_budget.frontier_place()] if self._same_budget else blocks

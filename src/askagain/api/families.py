@@ -43,8 +43,8 @@ class Ordinal(Analysis):
         values = self.table.values
         if values.min() == values.max():
             raise AskAgainError(
-                f"{self.table.outcome} is {values[0]:g} in every row, so no {self.settings.family} model can be fitted. "
-                "Choose an --outcome that varies, or collect more answers."
+                f"{self.table.outcome} is {values[0]:g} in every row, so no {self.settings.family} model can be "
+                "fitted. Choose an --outcome that varies, or collect more answers."
             )
         return values
 
@@ -124,9 +124,11 @@ class Ordinal(Analysis):
 
     def _stored_uncertainty(self) -> dict[str, Any] | None:
         known = self.uncertainty
-        if known is not None and known.failed is None:
+        if known is None:
+            return None
+        if known.failed is None:
             known = replace(known, variances=known.variances[:_STORED_DRAWS])
-        return known and {"of": self.observed.tolist(), **known.to_dict()}
+        return {"of": self.observed.tolist(), **known.to_dict()}
 
     def _fit_notes(self) -> list[str]:
         fit, design, outcome = self.latent, self.design, self.table.outcome
@@ -153,13 +155,16 @@ class Binomial(Ordinal):
             values = self.table.values
             raise AskAgainError(
                 f"--family binomial needs an outcome of 0 and 1, and {self.table.outcome} holds "
-                f"{values[(values != 0) & (values != 1)][0]:g}. Choose --outcome mentioned, or --family ordinal or hurdle."
+                f"{values[(values != 0) & (values != 1)][0]:g}. Choose --outcome mentioned, "
+                "or --family ordinal or hurdle."
             )
         return super()._classified()
 
 
 class Hurdle(Ordinal):
     """Zero or not, and a Gaussian model of the rest. The two parts' effects are independent."""
+
+    nonzero: Analysis
 
     def __init__(self, table: ScoredTable, settings: Settings) -> None:
         super().__init__(table, settings)
@@ -180,7 +185,7 @@ class Hurdle(Ordinal):
                 f"Where {outcome} is not zero it is always {values[is_past][0]:g}, so a hurdle's second part has "
                 f"nothing to fit. Use --family {'binomial' if self.design.is_binary else 'ordinal'}."
             )
-        return is_past.astype(float)
+        return np.where(is_past, 1.0, 0.0)
 
     @property
     def criterion(self) -> float | None:
@@ -200,7 +205,9 @@ class Hurdle(Ordinal):
             if self.settings.intervals == "auto":
                 mean = mean + mean_errors(part.design.cells, part.model.masks, variances, generator)
         own = [term.members[0] & self.design.cells.varying for term in part.model.terms]
-        return moments.times(Moments(mean, variances.sum(axis=1), variances[:, :-1] @ inclusion(self.model.masks, own).T))
+        return moments.times(
+            Moments(mean, variances.sum(axis=1), variances[:, :-1] @ inclusion(self.model.masks, own).T)
+        )
 
     def _fit_notes(self) -> list[str]:
         part = self.nonzero

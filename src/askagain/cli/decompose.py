@@ -21,6 +21,10 @@ def decompose(
     shared_answers: options.SharedAnswers = False,
     focus: options.Focus = None,
     family: options.Family = None,
+    approximation: options.Approximation = None,
+    sensitivity: Annotated[
+        bool, typer.Option("--sensitivity", help="Does the advice depend on the model? Fit every family that suits.")
+    ] = False,
     intervals: options.Intervals = None,
     resamples: options.Resamples = None,
     seed: options.Seed = 0,

@@ -24,7 +24,8 @@ SharedAnswers = Annotated[
     bool, typer.Option("--shared-answers", help="Each answer is scored for all brands, but has no id column.")
 ]
 Focus = Annotated[str | None, option("Study one brand, and its gap to the others.", "BRAND")]
-Family = Annotated[str | None, option("gaussian: observed-scale components, for 0/1 outcomes too.", "NAME")]
+Family = Annotated[str | None, option("gaussian (default), binomial, ordinal or hurdle.", "NAME")]
+Approximation = Annotated[str | None, option("quadrature (default), or laplace to reproduce R.", "METHOD")]
 Intervals = Annotated[str | None, option("auto (default), brand-bootstrap or none.", "METHOD")]
 Resamples = Annotated[int | None, option("Refits for the brand bootstrap. Default: 1000.", "N")]
 By = Annotated[str | None, option("Give results for each value of these columns.", "COL,COL")]

@@ -41,6 +41,7 @@ def plan(
     shared_answers: options.SharedAnswers = False,
     focus: options.Focus = None,
     family: options.Family = None,
+    approximation: options.Approximation = None,
     intervals: options.Intervals = None,
     resamples: options.Resamples = None,
     seed: options.Seed = 0,

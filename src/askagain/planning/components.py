@@ -90,7 +90,8 @@ class Pilot:
 
 
 def variance_in(entry: Mapping[str, Any]) -> float:
-    variance = entry["variance"]
+    """On the observed scale, which a latent fit gives beside its own."""
+    variance = entry.get("observed_variance", entry["variance"])
     if isinstance(variance, bool) or not isinstance(variance, Real) or not 0 <= float(variance) < np.inf:
         raise AskAgainError(f"The variance of {entry['term']} is {variance!r}. Write a number, 0 or more, unquoted.")
     if variance and not 1e-220 < float(variance) < 1e220:

@@ -116,5 +116,6 @@ def _estimates_and_draws(fit: Mapping[str, Any], generator: np.random.Generator)
         return np.array([estimates]), ()
     if stored["of"] != estimates:
         return np.array([estimates]), ("The variances were edited after the fit, so they are taken as exact.",)
+    is_bootstrap = stored.get("failed") is not None
     notes = ("The bootstrap redraws only the objects, so ranges and chances hold for the observed levels alone.",)
-    return np.vstack([estimates, uncertainty_from(stored).draws(DRAWS, generator)]), notes * ("replicates" in stored)
+    return np.vstack([estimates, uncertainty_from(stored).draws(DRAWS, generator)]), notes * is_bootstrap

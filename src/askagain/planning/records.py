@@ -55,3 +55,33 @@ class Ceiling:
     cap: int | None
     levels_needed: int | None  # of that facet, for the target to come within reach
     reachable_if_fixed: bool  # the target is within reach if only that facet's present levels matter
+
+
+@dataclass(frozen=True)
+class FamilyAdvice:
+    """What one family makes of a study, on the observed scale."""
+
+    family: str
+    shares: dict[str, float]  # by term
+    marginal_values: dict[str, float]  # the error removed for each query, by one more level than today's
+    order: tuple[str, ...]  # of those, best first
+    order_chance: float  # that the whole order is the true one, if the family is right
+    first_chance: float
+    last_chance: float
+    best: PlannedDesign  # for today's budget
+    frontier: tuple[PlannedDesign, ...]
+    regret: float  # the most extra error, as a share, that another family's best design has under this one
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Through which part of a hurdle a term acts. Shares are of each part's variance, with 95% limits."""
+
+    term: str
+    moves: str  # "chance", "size", "both" or "neither": the parts in which its lower limit is above zero
+    chance_share: float
+    chance_lower: float
+    chance_upper: float
+    size_share: float | None  # None if the second part is too thin for the term
+    size_lower: float | None
+    size_upper: float | None

@@ -62,7 +62,8 @@ def component_table(title: str, components: Sequence[Component]) -> Table:
             f"{c.share:.1%}",
         ]
         if c.lower is not None and c.upper is not None:
-            row.insert(2, f"{significant(c.lower, 2)} to {significant(c.upper, 2)}")
+            is_fixed = 0 < c.lower == c.upper
+            row.insert(2, "fixed" if is_fixed else f"{significant(c.lower, 2)} to {significant(c.upper, 2)}")
             row.append(f"{c.share_lower:.1%} to {c.share_upper:.1%}")
         rows.append(row)
     header = ["term", "variance", "95% interval", "share", "95% interval"]

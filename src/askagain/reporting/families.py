@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from askagain.reporting.blocks import Block
 from askagain.reporting.decomposition import component_blocks, component_table
 from askagain.reporting.words import counted, listed, significant
-from askagain.variance.records import Category, Component, LatentComponent
+from askagain.variance.records import Category, Component
 
 
 def family_blocks(
     family: str,
-    components: Sequence[LatentComponent],
+    components: Sequence[Component],
     categories: Sequence[Category],
     nonzero: Sequence[Component],
     outcome: str,
@@ -75,6 +75,6 @@ def uniform_levels(levels: Mapping[str, Sequence[str]]) -> str:
 
 def thin_part(rows: int, terms: Sequence[str]) -> str:
     return (
-        f"The hurdle's second part has {counted(rows, 'row')}, too few to tell {listed(terms, 4)} from its other terms. "
-        "There, that variance is counted in the terms that remain."
+        f"The hurdle's second part has {counted(rows, 'row')}, too few to tell {listed(terms, 4)} from its other "
+        "terms. There, that variance is counted in the terms that remain."
     )

@@ -10,6 +10,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.codes import Indices, Mask
 from askagain.tables.columns import Columns
 from askagain.tables.labels import fold
+from askagain.tables.missing import absent_rows
 from askagain.tables.numbers import MISSING, holds_numbers, read_numbers, refuse_cells
 from askagain.tables.selection import is_blank
 from askagain.tables.table import Table
@@ -87,10 +88,8 @@ def _is_not_binary(values: Floats) -> Mask:
 def read_metrics(table: Table, columns: Columns, chosen: MetricColumns, rows: Indices, notes: list[str]) -> Metrics:
     means = {name: read_tones(table, at, rows) for name, at in chosen.means.items()}
     if chosen.mentions is None:
-        # With no empty rank, 0 cannot be the first place: it is how the table says that the brand was absent.
-        if "rank" in means and not np.isnan(means["rank"]).any() and (absent := means["rank"] <= 0).any():
-            notes.append("A rank of 0 or less is read as not named. If ranks start at 0, add a column `mentioned`.")
-            means["rank"] = np.where(absent, np.nan, means["rank"])
+        if "rank" in means:
+            means["rank"] = np.where(absent_rows(means["rank"], None, notes), np.nan, means["rank"])
         return Metrics(None, None, means)
     counts = [at for at in (chosen.mentions, chosen.trials) if at is not None and columns.roles[at] != "visibility"]
     successes, trials = read_numbers(table, chosen.mentions, rows, counts), None

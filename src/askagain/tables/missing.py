@@ -76,20 +76,31 @@ def without_other_failures(
 
 
 def without_empty_answers(
-    table: Table, columns: Columns, rows: Indices, values: NDArray[np.float64], notes: list[str]
+    table: Table, columns: Columns, rows: Indices, values: NDArray[np.float64], notes: list[str], nothing: float = 0.0
 ) -> tuple[Indices, NDArray[np.float64]]:
-    """An empty answer is missing, though a scorer will have given it 0."""
-    texts = columns.having("text")
-    if len(texts) != 1 or values.all():
+    """An empty answer is missing, though a scorer will have given it `nothing`."""
+    texts, is_nothing = columns.having("text"), values == nothing
+    if len(texts) != 1 or not is_nothing.any():
         return rows, values
     cells = table.cells(texts[0])
     empty = np.array([not text.strip() for text in cells.texts])[cells.codes[rows]]
     # Otherwise the column is not each row's whole answer, but a quotation, or an answer written only once.
-    is_answer = not values[empty].any() and not values[~empty].all()
+    is_answer = is_nothing[empty].all() and is_nothing[~empty].any()
     if not (empty.any() and is_answer):
         return rows, values
     notes.append(f"Left out {counted_rows(int(empty.sum()))} with an empty {table.names[texts[0]]}: no answer came.")
     return rows[~empty], values[~empty]
+
+
+def absent_rows(ranks: NDArray[np.float64], mentions: NDArray[np.float64] | None, notes: list[str]) -> Mask:
+    """Where the answer does not name the brand. Exports write an empty rank for that, or 0 or -1."""
+    if mentions is not None:
+        return np.asarray(mentions == 0)
+    # With no empty rank, 0 cannot be the first place.
+    if np.isnan(ranks).any() or (ranks > 0).all():
+        return np.isnan(ranks)
+    notes.append("A rank of 0 or less is read as not named. If ranks start at 0, add a column `mentioned`.")
+    return ranks <= 0
 
 
 def failed_rows(table: Table, status: int) -> Mask | None:

@@ -12,9 +12,9 @@ from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
 from askagain.tables.labels import Labels, require_filled
-from askagain.tables.missing import without_empty_answers, without_failures, without_other_failures
+from askagain.tables.missing import absent_rows, without_empty_answers, without_failures, without_other_failures
 from askagain.tables.naming import prompted_rows
-from askagain.tables.numbers import read_numbers
+from askagain.tables.numbers import holds_numbers, read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
 from askagain.tables.sources import Source, read_table
@@ -38,6 +38,7 @@ class ScoredTable:
     rows_read: int
     left_out: Mapping[str, int]
     notes: tuple[str, ...]
+    absent: float | None = None  # the rank that was given to objects that an answer does not name
 
 
 def read_scored(
@@ -49,8 +50,12 @@ def read_scored(
     where: WhereOption = None,
     column: ColumnOption = None,
     shared_answers: bool = False,
+    absent_last: bool = False,
 ) -> ScoredTable:
-    """Read a file or data frame. An option overrides what the headers suggest."""
+    """Read a file or data frame. An option overrides what the headers suggest.
+
+    A rank is missing where the object is not named, or with `absent_last` is one past the last.
+    """
     table = read_table(source)
     columns = Columns(table, column)
     notes = list(table.notes)
@@ -60,9 +65,15 @@ def read_scored(
     succeeded = without_failures(table, chosen.status, asked, notes)
     succeeded = without_other_failures(table, columns, {chosen.outcome, *chosen.design}, succeeded, notes)
     unprompted = _without_prompted(table, columns, chosen, succeeded, notes)
-    rows, values = _outcomes(table, chosen.outcome, unprompted, notes)
+    values, absent = read_numbers(table, chosen.outcome, unprompted), None
+    if columns.roles[chosen.outcome] == "rank":
+        is_absent = absent_rows(values, _mentions(table, columns, unprompted), notes)
+        values = np.where(is_absent & (absent_last | (values <= 0)), np.nan, values)
+        if absent_last and is_absent.any() and not np.isnan(values).all():
+            values[is_absent] = absent = float(np.nanmax(values)) + 1
+    rows, values = _filled(table, chosen.outcome, unprompted, values, notes)
     scored = len(rows)
-    rows, values = without_empty_answers(table, columns, rows, values, notes)
+    rows, values = without_empty_answers(table, columns, rows, values, notes, absent or 0.0)
 
     kept = KeptRows(table, columns, rows)
     _check_labels(kept, chosen, notes)
@@ -86,6 +97,7 @@ def read_scored(
         rows_read=table.height,
         left_out={reason: number for reason, number in left_out.items() if number},
         notes=(*notes, *unused_facet_notes(kept, chosen)),
+        absent=absent,
     )
 
 
@@ -106,9 +118,15 @@ def _without_prompted(table: Table, columns: Columns, chosen: Selection, rows: I
     return rows.compress(~prompted)
 
 
-def _outcomes(table: Table, outcome: int, rows: Indices, notes: list[str]) -> tuple[Indices, NDArray[np.float64]]:
-    values, name = read_numbers(table, outcome, rows), table.names[outcome]
-    empty = np.isnan(values)
+def _mentions(table: Table, columns: Columns, rows: Indices) -> NDArray[np.float64] | None:
+    column = columns.best("mentioned")
+    return read_numbers(table, column, rows) if column is not None and holds_numbers(table, column) else None
+
+
+def _filled(
+    table: Table, outcome: int, rows: Indices, values: NDArray[np.float64], notes: list[str]
+) -> tuple[Indices, NDArray[np.float64]]:
+    name, empty = table.names[outcome], np.isnan(values)
     if not empty.any():
         return rows, values
     if empty.all():

@@ -62,7 +62,7 @@ class Strata(NamedTuple):
 
 def strata(likelihood: Likelihood, variances: Floats, gradient: Floats) -> Strata:
     expectations, weights = _factored(likelihood.information(variances))
-    to_variances = np.linalg.inv(expectations)
+    to_variances = np.asarray(np.linalg.inv(expectations), dtype=float)
     # A stratum with less than one degree of freedom would have a pivot with no usable quantiles.
     fitted = np.maximum(expectations @ variances, 1 / np.sqrt(weights))
     # One scoring step without bounds leads from the fitted mean squares to the observed ones.

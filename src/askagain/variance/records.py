@@ -1,6 +1,7 @@
 """What a decomposition reports. Limits are 95%, and None where no intervals were asked for."""
 
 from dataclasses import dataclass
+from typing import Any
 
 # Facets chosen from a short list, whose own levels are often all that a user cares about.
 LISTED_ROLES = ("language", "model", "search")
@@ -45,9 +46,9 @@ class LatentComponent(Component):
 
     @property
     def observed(self) -> Component:
-        numbers = [getattr(self, f"observed_{name}") for name in _BY_SCALE]
-        fields = dict(zip(_BY_SCALE, numbers, strict=True))
-        return Component(self.term, boundary=not numbers[0], merged_with=self.merged_with, factors=self.factors, **fields)
+        numbers = {name: getattr(self, f"observed_{name}") for name in _BY_SCALE}
+        names: dict[str, Any] = {"term": self.term, "merged_with": self.merged_with, "factors": self.factors}
+        return Component(**(numbers | names), boundary=self.observed_variance == 0)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, Ints, sum_by
+from askagain.variance.cells import Cells, Floats, Ints
 from askagain.variance.design import Design
 
 MOST_CATEGORIES = 20
@@ -27,10 +27,11 @@ def in_categories(design: Design, values: Floats) -> Binned:
     category, count, cells = bin_of[codes], int(bin_of[-1]) + 1, design.cells
     table = np.bincount(design.cell_of_row * count + category, minlength=len(cells) * count).reshape(-1, count)
     first = np.flatnonzero(np.diff(bin_of, prepend=-1))
-    scores = distinct[first] + sum_by(bin_of, counts * (distinct - distinct[first][bin_of])) / sum_by(bin_of, counts)
+    lowest: Floats = distinct[first]
+    scores = lowest + np.bincount(bin_of, counts * (distinct - lowest[bin_of])) / np.bincount(category)
     return Binned(
         Cells(cells.index, cells.sizes, cells.counts, table / cells.counts[:, None], np.zeros(len(cells))),
-        lowest=distinct[first],
+        lowest=lowest,
         highest=distinct[np.append(first[1:], 0) - 1],
         scores=scores,
         inside=float(counts @ np.square(distinct - scores[bin_of]) / len(values)),

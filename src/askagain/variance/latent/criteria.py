@@ -82,6 +82,9 @@ class Criterion(ABC):
         return Evaluation(criterion - 2 * constant, gradient, np.zeros(len(point)), (curvature + curvature.T) / 2)
 
     @abstractmethod
+    def noise(self, point: Floats) -> float: ...
+
+    @abstractmethod
     def _integrate(self, variances: Floats, thresholds: Floats) -> tuple[float, Lines, Floats, Floats]:
         """The criterion, the final lines, the p in `gradient = tr(P V_k) - p' V_k r`, and the thresholds' gradient."""
 

@@ -30,7 +30,9 @@ def latent_pivots(fit: LatentFit, rows: int) -> Pivots:
         gradient = problem.evaluate(point).gradient
         cells = replace(problem.cells, counts=problem.working.weights, means=problem.working.values[:, None])
         working = Direct(cells, problem.masks, reweightable_covariance(cells, problem.masks), has_mean=True, copies=1)
-        found = strata(working, np.append(variances, 1.0), np.append(fit.optimum.evaluation.gradient[: len(variances)], 0.0))
+        found = strata(
+            working, np.append(variances, 1.0), np.append(fit.optimum.evaluation.gradient[: len(variances)], 0.0)
+        )
         # The working residual is known, so its stratum adds nothing.
         to_variances, fitted, df, step = found.to_variances[:-1, :-1], found.fitted[:-1], found.df[:-1], found.step[:-1]
         loadings = (to_variances * np.maximum(fitted + step, 0.1 * fitted)).T
