@@ -94,12 +94,21 @@ def verdict(fits: Sequence[FamilyAdvice], same_buy: bool, same_design: bool) -> 
 def channel_verdict(channels: Sequence[Channel], role: str | None) -> str:
     """Of the main effects. Language is named even if it moves nothing, because the paper's result rests on it."""
     of_chance, of_size = _PARTS.get(role, _PARTS[None])
-    phrases = {
-        "chance": f"moves {of_chance}, with no clear effect on {of_size}",
-        "size": f"moves {of_size}, with no clear effect on {of_chance}",
-        "both": f"moves both {of_chance} and {of_size}",
-        "neither": f"has no clear effect on {of_chance} or on {of_size}",
-    }
+
+    def sentence(c: Channel) -> str:
+        chance_part = f"{of_chance} ({c.chance_lower:.0%} to {c.chance_upper:.0%} of its variance)"
+        size_part = (
+            f"{of_size} ({'too few rows' if c.size_share is None else f'{c.size_lower:.0%} to {c.size_upper:.0%}'})"
+        )
+        return (
+            f"The {_noun(c.term)} "
+            + {
+                "chance": f"moves {chance_part}, and is not shown to move {size_part}.",
+                "size": f"is not shown to move {chance_part}, but moves {size_part}.",
+                "both": f"moves both {chance_part} and {size_part}.",
+                "neither": f"is not shown to move {chance_part} or {size_part}.",
+            }[c.moves]
+        )
+
     main = [c for c in channels if ":" not in c.term and (c.moves != "neither" or _noun(c.term) == "language")]
-    sentences = [f"The {_noun(c.term)} {phrases[c.moves]}." for c in main]
-    return " ".join(sentences) or f"No main effect {phrases['neither'].replace('has no', 'has a')}."
+    return " ".join(map(sentence, main)) or f"No main effect is shown to move {of_chance} or {of_size}."

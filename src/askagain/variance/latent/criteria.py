@@ -30,6 +30,7 @@ class Criterion(ABC):
         self.cells, self.masks = cells, masks
         categories = Categories(np.ascontiguousarray((cells.means.T * cells.counts).round()))
         self.structure, self.categories, self.terms = Structure(cells, masks, self.has_mean), categories, len(masks)
+        self.finest = max(reversed(range(len(masks))), key=lambda term: cells.levels(masks[term]))
         gaps = len(categories.totals) - 2
         # Threshold j is the first plus the first j gaps.
         self._summing = np.tri(gaps + 1, gaps + (not self.has_mean), -1)

@@ -37,8 +37,8 @@ def latent_pivots(fit: LatentFit, rows: int) -> Pivots:
         to_variances, fitted, df, step = found.to_variances[:-1, :-1], found.fitted[:-1], found.df[:-1], found.step[:-1]
         loadings = (to_variances * np.maximum(fitted + step, 0.1 * fitted)).T
         if _is_fine(problem):
-            scaled = variances + AS_NORMAL * np.eye(len(variances))[-1]
-            counted = (2 * np.square(loadings[:, -1] / scaled[-1]) / df).sum()
+            scaled = variances + AS_NORMAL * np.eye(len(variances))[problem.finest]
+            counted = (2 * np.square(loadings[:, problem.finest] / scaled[problem.finest]) / df).sum()
             if (excess := _scale_variance(problem, point, gradient) - counted) > 0:
                 loadings, df = np.vstack([loadings, scaled]), np.append(df, max(2 / excess, _LEAST_SCALE_DF))
     place = np.eye(terms)[fit.positions]
@@ -47,12 +47,12 @@ def latent_pivots(fit: LatentFit, rows: int) -> Pivots:
 
 def _is_fine(problem: Criterion) -> bool:
     """The finest term has so few answers at a level that it passes, in part, for the logistic noise."""
-    return problem.cells.rows < 20 * problem.cells.levels(problem.masks[-1])
+    return problem.cells.rows < 20 * problem.cells.levels(problem.masks[problem.finest])
 
 
 def _scale_variance(problem: Criterion, point: Floats, gradient: Floats) -> float:
     """Of the log of a factor that stretches the whole latent scale, which only the agreement of repeats pins down."""
-    step = problem.stretched(point, _STRETCH, problem.terms - 1) - point
+    step = problem.stretched(point, _STRETCH, problem.finest) - point
     return float(2 * np.log(_STRETCH) ** 2 / max((problem.evaluate(point + step).gradient - gradient) @ step, 1e-6))
 
 
@@ -60,7 +60,7 @@ def threshold_draws(fit: LatentFit, cells: Cells, variances: Floats, generator: 
     """To go with draws of the variances. The rate of a rare outcome hangs on the few languages that were asked."""
     stretch = np.ones(len(variances))
     if fit.problem is not None and _is_fine(fit.problem):
-        finest = fit.positions[-1]
+        finest = fit.positions[fit.problem.finest]
         stretch = np.sqrt((variances[:, finest] + AS_NORMAL) / (fit.variances[finest] + AS_NORMAL))
     return stretch[:, None] * fit.thresholds + mean_errors(cells, fit.masks, variances, generator)[:, None]
 
