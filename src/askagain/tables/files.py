@@ -107,7 +107,7 @@ def _decode(data: bytes) -> tuple[str, str]:
         data,
         max_bytes=len(data) or 1,
         encoding_era=chardet.EncodingEra.ALL & ~(chardet.EncodingEra.MAINFRAME | chardet.EncodingEra.LEGACY_REGIONAL),
-        exclude_encodings=["utf-7", "hz", "mac-iceland", "mac-latin2", "mac-turkish"],
+        exclude_encodings=["utf-7", "hz", "johab", "mac-iceland", "mac-latin2", "mac-turkish"],
     )["encoding"]
     if encoding is None:
         raise AskAgainError(f"The file is neither text nor a known table format. {_FORMATS}")
