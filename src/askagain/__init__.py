@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from askagain.api.plan import plan
     from askagain.api.planning import Plan
     from askagain.api.rate_threshold import Threshold
+    from askagain.api.report import report
+    from askagain.api.report_result import Report
     from askagain.api.score import score
     from askagain.api.scored_answers import ScoredAnswers
     from askagain.api.simulate import simulate
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from askagain.api.thresholds import Thresholds
     from askagain.scoring.brands import Brand
 
+__version__ = "0.1.0"
 __all__ = [
     "AskAgainError",
     "Brand",
@@ -35,6 +38,7 @@ __all__ = [
     "DryRun",
     "Monitoring",
     "Plan",
+    "Report",
     "ScoredAnswers",
     "Threshold",
     "Thresholds",
@@ -44,6 +48,7 @@ __all__ = [
     "init",
     "monitor",
     "plan",
+    "report",
     "score",
     "simulate",
     "simulate_panel",
@@ -67,6 +72,8 @@ _MODULES = {
     "init": "api.init",
     "monitor": "api.monitor",
     "Monitoring": "api.monitoring",
+    "report": "api.report",
+    "Report": "api.report_result",
     "Brand": "scoring.brands",
     "score": "api.score",
     "ScoredAnswers": "api.scored_answers",
@@ -76,8 +83,6 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version(__name__)
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"askagain.{_MODULES[name]}"), name)

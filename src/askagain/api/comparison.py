@@ -1,7 +1,8 @@
 """The result of `compare`."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from askagain.change.comparison import Compared, Tests
 from askagain.change.observations import ALPHA, Floats, Ints
 from askagain.change.records import Batch, Change, Driver
 from askagain.reporting import comparison as report
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 
 _SHOWN = {"brand": 60, "domain": 10, "url": 5}  # rows of a metric; changed sources get as many as brands
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
+class Comparison(Charted):
     """`changes` has every subject and metric. The printed tables have the changed and the largest ones."""
 
     before: Batch
@@ -51,6 +52,12 @@ class Comparison(Result):
             "version_changes": list(self.version_changes),
             "notes": list(self.notes),
         }
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.rows import changes_chart
+
+        parts = groupby(self.changes, lambda change: f"{change.metric}_by_{change.kind}")
+        return {name: partial(changes_chart, list(own)) for name, own in parts}
 
     def blocks(self) -> list[Block]:
         shown, found = [], 0

@@ -12,9 +12,10 @@ from askagain.api.planning import Plan, PlanOptions, make_plan
 from askagain.api.serialise import as_json
 from askagain.planning.pilot import read_pilot
 from askagain.reporting import decomposition as report
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 from askagain.reporting.families import family_blocks
-from askagain.tables import role_of
+from askagain.reporting.vocabulary import Vocabulary
+from askagain.tables import ScoredTable, role_of
 from askagain.variance.records import Category, Component, DesignSummary, Effect, Mean, Score
 from askagain.variance.summary import within_cell_variance
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Decomposition(Result):
+class Decomposition(Charted):
     """Variance components, and what follows from them for each object.
 
     Scores, effects and the single-object results are computed when first used. With `intervals="none"`
@@ -135,6 +136,38 @@ class Decomposition(Result):
             single = {"name": self._name, **as_json(self.mean), "frontier": frontier, "contrast": None}
             result["single"] = single | planning.get("single", {})
         return result
+
+    @property
+    def table(self) -> ScoredTable:
+        """The rows that were fitted."""
+        return self._analysis.table
+
+    @property
+    def every_score(self) -> tuple[Score, ...]:
+        """`scores`, or for one object its mean."""
+        if self.scores:
+            return self.scores
+        name, limits = self._name or "all answers", {k: v for k, v in vars(self.mean).items() if k != "mean"}
+        level, ranks = self.mean.mean, dict.fromkeys(("rank", "best_rank", "worst_rank"), 1)
+        return (Score(name, None, self.design.rows, level, level, shrunken=level, **limits, **ranks),)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        role, units = role_of(self.outcome), report.units_for(self.design, [s.standard_error for s in self.every_score])
+        measure = {"mentioned": "visibility", "sentiment": "sentiment", "rank": "rank"}.get(role or "", self.outcome)
+        noun = (self.object and (role_of(self.object) or self.object)) or "brand"
+        return Vocabulary(self.design, self.object, noun, measure, units)
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.language_map import language_chart
+        from askagain.reporting.charts.rows import scores_chart, variance_chart
+
+        words, effects = self.vocabulary, self.language_effects
+        return {
+            "variance": lambda: variance_chart(self.components, words),
+            "scores": lambda: scores_chart(self.every_score, words),
+            **({"languages": lambda: language_chart(effects, self.scores, words)} if effects else {}),
+        }
 
     def blocks(self) -> list[Block]:
         checked = self.sensitivity.blocks() if self.sensitivity else []

@@ -12,11 +12,11 @@ from askagain.change.intervals import Z
 from askagain.change.monitoring import STATUSES, Watched
 from askagain.change.records import Alarm, Group, Reading, Series
 from askagain.reporting import monitoring as report
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 
 
 @dataclass(frozen=True, repr=False)
-class Monitoring(Result):
+class Monitoring(Charted):
     """`alarms` are the shifts beyond ordinary drift, oldest first. `series` has each period of everything watched."""
 
     period: str
@@ -63,6 +63,11 @@ class Monitoring(Result):
             "series": as_json(self.series),
             "notes": list(self.notes),
         }
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.history import history_chart
+
+        return {"history": lambda: history_chart(self.series, self.alarms, self.period, self.periods)}
 
     def blocks(self) -> list[Block]:
         latest = self._series(len(self.periods) - 1)

@@ -14,7 +14,7 @@ from askagain.planning.pilot import REPEAT, Pilot
 from askagain.planning.planner import Planner, default_caps
 from askagain.planning.precision import Goal, Kind
 from askagain.planning.records import Ceiling, NextLevel, PlannedDesign
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 from askagain.reporting.plan import plan_blocks
 from askagain.reporting.plan_sentences import PlanWriter, caveats
 from askagain.reporting.words import counted, money, plural
@@ -43,7 +43,7 @@ class PlanOptions:
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Result):
+class Plan(Charted):
     """Designs with their precision. The recommended one is first, and there is none for a goal out of reach."""
 
     designs: tuple[PlannedDesign, ...]
@@ -68,14 +68,27 @@ class Plan(Result):
 
     @property
     def advice(self) -> str:
-        return self._writer().advice()
+        return self.writer.advice()
 
     def frontier_place(self) -> str:
         """Today's design beside the first one, in a sentence."""
-        return self._writer().frontier_place()
+        return self.writer.frontier_place()
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.curves import frontier_chart
+        from askagain.reporting.charts.rows import next_query_chart
+
+        return {
+            "frontier": lambda: frontier_chart(self.frontier, self.writer),
+            **(
+                {"next_query": lambda: next_query_chart(self.next_levels, self.writer.nouns)}
+                if self.next_levels
+                else {}
+            ),
+        }
 
     def blocks(self) -> list[Block]:
-        return plan_blocks(self._writer(), self.frontier, self.next_levels)
+        return plan_blocks(self.writer, self.frontier, self.next_levels)
 
     def to_dict(self) -> dict[str, Any]:
         planner = self._planner
@@ -96,7 +109,8 @@ class Plan(Result):
             "notes": list(self.notes),
         }
 
-    def _writer(self) -> PlanWriter:
+    @property
+    def writer(self) -> PlanWriter:
         return PlanWriter(
             self._planner, self.designs, self.today, self.ceiling, self.nearest, self.budget, self._models
         )

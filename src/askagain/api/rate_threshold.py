@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from askagain.api.serialise import as_json
-from askagain.change.binomial import Batches, runs_for_exact_test, runs_needed
+from askagain.change.binomial import MOST_RUNS, Batches, runs_for_exact_test, runs_needed
 from askagain.errors import AskAgainError
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 from askagain.reporting.words import counted
 
 
 @dataclass(frozen=True, repr=False)
-class Threshold(Result):
+class Threshold(Charted):
     """Proportions, not points. What needs the runs, or a change, is None without them."""
 
     visibility: float
@@ -31,6 +31,17 @@ class Threshold(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return dict(as_json(self))
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.curves import rate_chart
+
+        first, second = self.runs or (self.runs_needed or 1,) * 2
+
+        def threshold_at(runs: int) -> float:
+            return Batches(self.visibility, runs, max(round(runs * second / first), 1)).threshold
+
+        most = MOST_RUNS * first // max(first, second)
+        return {"thresholds": lambda: rate_chart(self.visibility, threshold_at, first, most, self.runs is not None)}
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []

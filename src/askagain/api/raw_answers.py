@@ -88,7 +88,7 @@ def _sentiment(scoring: Scoring, table: Table, columns: Columns) -> "Classifier 
 
 
 def as_scored(
-    source: Source, scoring: Scoring, where: WhereOption, column: ColumnOption
+    source: Source, scoring: Scoring, where: WhereOption, column: ColumnOption, audited: bool = False
 ) -> tuple["Rows", WhereOption, ColumnOption]:
     """The rows, with what is left of `where` and `column` for reading them."""
     from askagain.scoring.rows import WRITTEN
@@ -101,7 +101,7 @@ def as_scored(
         for name, value in split_pairs(where or (), "--where COL=VALUE"):
             cast(list[str], conditions.setdefault(name, [])).append(value)
     early = {name: values for name, values in conditions.items() if not is_of_brands(name)}
-    rows = score_rows(source, scoring, early, column, audited=False)
+    rows = score_rows(source, scoring, early, column, audited)
     pairs = column.items() if isinstance(column, Mapping) else split_pairs(column or (), "--column ROLE=NAME")
     roles = {role: name for role, name in pairs if role_of(role, PANEL_ROLES) not in WRITTEN}
     return rows, {name: values for name, values in conditions.items() if name not in early}, roles
@@ -123,21 +123,34 @@ def note_pooled_batches(rows: "Rows", facets: Names) -> None:
         )
 
 
-def panel_of(source: Source, scoring: Scoring, options: PanelOptions) -> Panel:
-    """Without brands, answers that nobody has scored still have their citations."""
+def scored_once(
+    source: Source, scoring: Scoring, options: PanelOptions, audited: bool = False
+) -> tuple[Table, PanelOptions, "Rows | None"]:
+    """A table that needs no more scoring, the options that are left for reading it, and the rows if it was scored here.
+
+    Without brands, answers that nobody has scored still have their citations.
+    """
     if scoring.brands is None and scoring.sentiment is None and not is_store(source):
         source = read_table(source)
         columns = Columns(source, options.column, PANEL_ROLES)
         is_scored = options.outcome or columns.having("brand", "successes", "visibility", *OUTCOME_ROLES)
         if is_scored or not columns.having("text"):
-            panel = read_panel(source, options)
-            if columns.having("text") and panel.metrics.successes is None:
-                return replace(panel, notes=(*panel.notes, _ADD_BRANDS))
-            return panel
-    rows, where, column = as_scored(source, scoring, options.where, options.column)
+            return source, options, None
+    rows, where, column = as_scored(source, scoring, options.where, options.column, audited)
     check_outcome(rows, options.outcome)
     if not rows.brands:
         if rows.found.citations.is_empty():
             raise AskAgainError('The table has raw answers, and they cite nothing. Add --brands "Acme,Globex".')
         rows.answers.notes.append(_ADD_BRANDS)
-    return read_panel(rows.view(), replace(options, where=where, column=column))
+    return rows.view(), replace(options, where=where, column=column), rows
+
+
+def scored_panel(table: Table, options: PanelOptions) -> Panel:
+    panel = read_panel(table, options)
+    if panel.answers.columns.having("text") and panel.metrics.successes is None:
+        return replace(panel, notes=(*panel.notes, _ADD_BRANDS))
+    return panel
+
+
+def panel_of(source: Source, scoring: Scoring, options: PanelOptions) -> Panel:
+    return scored_panel(*scored_once(source, scoring, options)[:2])

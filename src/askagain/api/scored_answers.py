@@ -9,7 +9,7 @@ import polars as pl
 
 from askagain.api.serialise import as_json
 from askagain.reporting import scores as report
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 from askagain.scoring.audit import AuditResult
 from askagain.scoring.found import PAIR
 from askagain.scoring.rows import MOST_ROWS, Rows
@@ -19,7 +19,7 @@ _MOST_JSON_ROWS = 5_000_000
 
 
 @dataclass(frozen=True, repr=False)
-class ScoredAnswers(Result):
+class ScoredAnswers(Charted):
     """Its tables are polars data frames. The other commands take it as they take a scored table."""
 
     notes: tuple[str, ...]
@@ -100,6 +100,16 @@ class ScoredAnswers(Result):
             "failed": self.failed,
             "audit": as_json(self.audit),
             "notes": list(self.notes),
+        }
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.rows import shares_chart
+
+        brands = self.summary.select("brand", "visibility").drop_nulls().rows()
+        sites = self.citations["domain"].drop_nulls().value_counts(normalize=True).sort("domain").rows()
+        return {
+            **({"visibility": lambda: shares_chart("Visibility by brand", brands, "brand")} if brands else {}),
+            **({"sources": lambda: shares_chart("Share of citations by site", sites, "site")} if sites else {}),
         }
 
     def blocks(self) -> list[Block]:

@@ -19,7 +19,7 @@ from askagain.change.thresholds import Curves, Request, answers_behind, rank_sta
 from askagain.cluster import use_cluster
 from askagain.errors import AskAgainError
 from askagain.reporting import thresholds as report
-from askagain.reporting.blocks import Block, Result
+from askagain.reporting.blocks import Block, Charted, Charts
 from askagain.tables import Source
 from askagain.tables.panel import Panel, PanelOptions
 from askagain.tables.stack import Stack
@@ -28,7 +28,7 @@ MOST_CELLS_IN_JSON, _MOST_CELLS_PRINTED = 300, 24
 
 
 @dataclass(frozen=True, repr=False)
-class Thresholds(Result):
+class Thresholds(Charted):
     """Threshold curves for the whole table, for each group of `by`, and for each cell. Computed when first used."""
 
     sizes: tuple[int, ...]  # runs in each cell
@@ -71,6 +71,22 @@ class Thresholds(Result):
             "cells": list(map(scope, self.cells)) if self.overall.cells <= MOST_CELLS_IN_JSON else None,
             "checks": as_json(self.checks),
             "notes": list(self.notes),
+        }
+
+    def charts(self) -> Charts:
+        from askagain.reporting.charts.curves import stability_chart, threshold_chart
+        from askagain.reporting.charts.rows import sources_chart
+
+        stability, runs = self.overall.rank_stability, self._request.runs or self.overall.runs
+        brands, domains = ([c for c in self.overall.curves if c.kind == kind] for kind in ("brand", "domain"))
+        return {
+            **(
+                {"thresholds": lambda: threshold_chart(brands or domains, self.sizes, runs)}
+                if brands or domains
+                else {}
+            ),
+            **({"stability": lambda: stability_chart(stability, self.sizes, runs)} if stability else {}),
+            **({"sources": lambda: sources_chart(domains)} if domains else {}),
         }
 
     def blocks(self) -> list[Block]:

@@ -14,6 +14,7 @@ from askagain.cli.demo import demo
 from askagain.cli.init import init
 from askagain.cli.monitor import monitor
 from askagain.cli.plan import plan
+from askagain.cli.report import report
 from askagain.cli.score import score
 from askagain.cli.threshold import threshold
 
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (demo, init, collect, score, decompose, plan, threshold, compare, monitor):
+for command in (demo, init, collect, score, decompose, plan, threshold, compare, monitor, report):
     app.command()(command)
 
 

@@ -25,6 +25,7 @@ def compare(
     facets: options.Facets = None,
     where: options.Where = None,
     column: options.Column = None,
+    plot: options.Plot = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:

@@ -28,6 +28,7 @@ def decompose(
     intervals: options.Intervals = None,
     resamples: options.Resamples = None,
     seed: options.Seed = 0,
+    plot: options.Plot = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:

@@ -27,6 +27,7 @@ def monitor(
     facets: options.Facets = None,
     where: options.Where = None,
     column: options.Column = None,
+    plot: options.Plot = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:

@@ -32,6 +32,7 @@ By = Annotated[str | None, option("Give results for each value of these columns.
 Metrics = Annotated[
     str | None, option("Only these of visibility, share_of_voice, rank, sentiment and citation_share.", "LIST")
 ]
+Plot = Annotated[str | None, option("Also save the chart: .svg, .png or .pdf.", "FILE")]
 Seed = Annotated[int, option("For the random draws. Default: 0.", "N")]
 Cluster = Annotated[str | None, option("Run refits, resampling and model scoring on this Dask scheduler.", "ADDRESS")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]

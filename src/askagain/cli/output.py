@@ -3,12 +3,13 @@
 import json
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from askagain import progress
-from askagain.reporting.blocks import Result, printable
+from askagain.reporting.blocks import CHART_SUFFIXES, Charted, Result, printable
 
 _Result = TypeVar("_Result", bound=Result)
 _MOST_INDENTED = 1_000_000  # characters; nobody reads more, and indenting is ten times slower
@@ -19,11 +20,26 @@ def run(function: Callable[..., _Result], arguments: Mapping[str, Any]) -> _Resu
     """Calls a library function with the options that the user gave, and prints what it returns."""
     options = {name: value for name, value in arguments.items() if value is not None and value is not False}
     source, as_json = options.pop("file", None), options.pop("json", False)
+    if (plot := options.pop("plot", None)) is not None:
+        from askagain.tables.writing import check_destination
+
+        check_destination(plot, CHART_SUFFIXES, [source, *map(options.get, ("after", "brands", "study"))])
     with _progress():
         result = function(source, **options)
         text = rendered(result, as_json)
     show(result, text)
+    if plot is not None:
+        _save_chart(cast(Charted, result), plot)
     return result
+
+
+def _save_chart(result: Charted, path: str) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph .* missing")
+        result.plot(path)
+    lacking = any(str(warning.message).startswith("Glyph") for warning in caught)
+    advice = " No installed font has all the letters of its labels. In .svg, the viewer's fonts draw them."
+    print(f"Note: Wrote {printable(path)}.{advice * lacking}", file=sys.stderr)
 
 
 def rendered(result: Result, as_json: bool) -> str:

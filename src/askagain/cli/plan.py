@@ -45,6 +45,7 @@ def plan(
     intervals: options.Intervals = None,
     resamples: options.Resamples = None,
     seed: options.Seed = 0,
+    plot: options.Plot = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:

@@ -22,6 +22,7 @@ def score(
     out: Annotated[str | None, option("Write the scored table: .csv, .tsv, .parquet or .xlsx.", "FILE")] = None,
     where: options.Where = None,
     column: options.Column = None,
+    plot: options.Plot = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:

@@ -26,6 +26,7 @@ def threshold(
     where: options.Where = None,
     column: options.Column = None,
     seed: options.Seed = 0,
+    plot: options.Plot = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:

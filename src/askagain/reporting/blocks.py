@@ -1,14 +1,23 @@
 """Paragraphs and tables, written once for the terminal and once for a notebook."""
 
 import html
+import os
+import re
 import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from askagain.errors import AskAgainError, choices
+
+if TYPE_CHECKING:
+    from askagain.reporting.charts.canvas import Chart
 
 WIDTH = 100
+CHART_SUFFIXES = (".svg", ".png", ".pdf")
+Charts = dict[str, Callable[[], "Chart"]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,35 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return "\n".join(_as_html(block) for block in [*self.notes, *self.blocks()])
+
+
+class Charted(Result):
+    """A result that can be drawn."""
+
+    @abstractmethod
+    def charts(self) -> Charts:
+        """What `plot` can draw, by name, the usual one first."""
+
+    def plot(self, path: str | os.PathLike[str] | None = None, *, chart: str | None = None) -> "Chart":
+        """The report's chart of this result, as a matplotlib figure.
+
+        Args:
+            path: Also save it here: .svg, .png or .pdf.
+            chart: Another of `charts()` than the first.
+        """
+        if not (charts := self.charts()):
+            raise AskAgainError("This result has nothing to draw.")
+        if chart is not None and chart not in charts:
+            raise AskAgainError(f"This result has no chart {chart!r}. {choices(str(chart), charts)}")
+        figure = charts[chart or next(iter(charts))]()
+        if path is not None:
+            figure.save(path)
+        return figure
+
+
+def inert(text: str) -> str:
+    """For a page or a chart: nothing that XML forbids, and nothing that turns the text after it around."""
+    return re.sub("[\u202a-\u202e\ud800-\udfff\ufffe\uffff]", "", printable(text.replace("\t", " ").replace("\r", "")))
 
 
 def printable(text: str) -> str:

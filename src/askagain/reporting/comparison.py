@@ -6,8 +6,8 @@ from askagain.change.observations import RANK
 from askagain.change.records import Batch, Change
 from askagain.reporting import metrics
 from askagain.reporting.blocks import Block, Table
-from askagain.reporting.metrics import figure, group_cells, shortened
-from askagain.reporting.words import counted, listed
+from askagain.reporting.metrics import figure, group_cells
+from askagain.reporting.words import counted, listed, shortened
 
 _IN_HEADLINE, _WITH_DRIVERS = 3, 5
 

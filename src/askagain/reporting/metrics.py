@@ -2,8 +2,9 @@
 
 from askagain.change.observations import RANK, SHARES
 from askagain.change.records import Group
-from askagain.reporting.words import significant
+from askagain.reporting.words import shortened, significant
 
+KIND_NOUNS = {"brand": "brand", "domain": "site", "url": "page"}
 _KINDS = {"domain": " of domains", "url": " of pages"}
 
 
@@ -44,11 +45,6 @@ def moved(metric: str, difference: float) -> str:
     if metric == RANK:
         return "worsened" if difference > 0 else "improved"
     return "rose" if difference > 0 else "fell"
-
-
-def shortened(text: str, most: int = 40) -> str:
-    """Pages of one site, and prompts of one pattern, differ at the end."""
-    return text if len(text) <= most else f"{text[: most * 2 // 3]}...{text[most * 2 // 3 + 3 - most :]}"
 
 
 def group_cells(group: Group) -> list[str]:

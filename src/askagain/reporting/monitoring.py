@@ -9,8 +9,8 @@ from askagain.change.observations import SHARES
 from askagain.change.records import Alarm, Series
 from askagain.reporting import metrics
 from askagain.reporting.blocks import Block, Table
-from askagain.reporting.metrics import figure, group_cells, shortened
-from askagain.reporting.words import counted, listed
+from askagain.reporting.metrics import figure, group_cells
+from askagain.reporting.words import counted, listed, shortened
 
 _SHOWN = {"brand": 30, "domain": 10, "url": 5}
 _MOST_ALARMS = 40

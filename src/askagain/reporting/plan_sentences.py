@@ -72,26 +72,26 @@ class PlanWriter:
             else:
                 design, best = min(self.designs, key=self.planner.goal_error), "most precise"
             opening = f"Of these designs, the {best} is" if len(self.designs) > 1 else "With"
-            sentence = f"{opening} {self._order(design)}{':' if len(self.designs) > 1 else ','} expect"
+            sentence = f"{opening} {self.order(design)}{':' if len(self.designs) > 1 else ','} expect"
         elif self._reliability(design) == 0:
             return (
                 f"These components show no {self._signal} beyond noise, so every reliability is estimated at 0. "
-                f"To give a real one the best chance of showing, run {self._order(design)}, "
-                f"for a margin of error of {self._margin(design.margin)}."
+                f"To give a real one the best chance of showing, run {self.order(design)}, "
+                f"for a margin of error of {self.margin(design.margin)}."
             )
         else:
-            sentence = f"Run {self._order(design)} to get"
+            sentence = f"Run {self.order(design)} to get"
         short = f", which misses the target of {self.target}" if design.meets_target is False else ""
         return f"{sentence} {self._outcome(design)}{short}. {self._afterword(design)}".strip()
 
     def frontier_place(self) -> str:
         """For one object: today's design beside the best one of the same size."""
         best, today = self._first, self.today or self._first
-        opening = f"This design, {self._order(today)}, gives {self._outcome(today)}"
+        opening = f"This design, {self.order(today)}, gives {self._outcome(today)}"
         if best.margin >= 0.99 * today.margin:
             place = f"{opening}, and is on the frontier: no other split of those queries does much better."
         else:
-            place = f"{opening}. On the frontier, {self._order(best)} would give {self._margin(best.margin)}."
+            place = f"{opening}. On the frontier, {self.order(best)} would give {self.margin(best.margin)}."
         return f"{place} Unlike the intervals above, margins take the variances as known."
 
     def legend(self) -> str:
@@ -168,6 +168,10 @@ class PlanWriter:
         return Units(self._pilot.in_points, self._first.margin)
 
     @property
+    def nouns(self) -> dict[str, str]:
+        return {facet.name: _noun(self._pilot, facet.name) for facet in self._pilot.facets}
+
+    @property
     def target(self) -> str:
         goal = self.planner.goal
         if goal.margin:
@@ -228,7 +232,7 @@ class PlanWriter:
                 f"No design reaches {self.target}: the ceiling is 0, because these components show no "
                 f"{self._signal} to measure. Plan for a margin of error instead, with --margin."
             )
-        top = self.coefficient(ceiling.value) if goal.reliability else self._margin(ceiling.value)
+        top = self.coefficient(ceiling.value) if goal.reliability else self.margin(ceiling.value)
         passes = ceiling.value > goal.reliability + 1e-9 if goal.reliability else ceiling.value < (goal.margin or 0)
         if passes and goal.chance and ceiling.chance is not None:
             text = f"with a chance of {goal.chance * 100:g}%: the ceiling on that chance is {chance(ceiling.chance)}"
@@ -238,13 +242,13 @@ class PlanWriter:
             text += f"the ceiling{' on precision' * bool(goal.margin)} is {top}"
         if ceiling.facet and ceiling.cap:
             text += f", set by having only {self._levels(ceiling.facet, ceiling.cap)}"
-        return f"{text}. Short of that, run {self._order(self._first)} to get {self._outcome(self._first)}."
+        return f"{text}. Short of that, run {self.order(self._first)} to get {self._outcome(self._first)}."
 
     def _levels(self, name: str, size: int) -> str:
         parents = [_noun(self._pilot, parent) for parent in self._pilot.facet(name).parents]
         return counted(size, _noun(self._pilot, name)) + f" in each {listed(parents)}" * bool(parents)
 
-    def _order(self, design: PlannedDesign) -> str:
+    def order(self, design: PlannedDesign) -> str:
         pilot, parts = self._pilot, []
         for facet in pilot.facets:
             size = design.sizes[facet.name]
@@ -258,7 +262,7 @@ class PlanWriter:
         cost = "" if design.cost is None else f", costing {money(design.cost)}"
         return f"{' x '.join(parts)} ({total}{cost})"
 
-    def _margin(self, margin: float) -> str:
+    def margin(self, margin: float) -> str:
         return f"±{self.units.number(margin)}{self.units.name}"
 
     def _reliability(self, design: PlannedDesign, other: bool = False) -> float | None:
@@ -269,12 +273,12 @@ class PlanWriter:
     def _value(self, design: PlannedDesign, other: bool = False) -> str:
         reliability = self._reliability(design, other)
         if reliability is None:
-            return self._margin(design.other_margin if other else design.margin)
+            return self.margin(design.other_margin if other else design.margin)
         return self.coefficient(reliability)
 
     def _outcome(self, design: PlannedDesign) -> str:
         pilot, reliability = self._pilot, self._reliability(design)
-        margin = f"a margin of error of {self._margin(design.margin)}"
+        margin = f"a margin of error of {self.margin(design.margin)}"
         if reliability is None:
             return margin
         verb = "ranking" if self.planner.goal.kind == "relative" else "scoring"

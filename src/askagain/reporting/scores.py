@@ -6,8 +6,7 @@ from itertools import groupby
 import polars as pl
 
 from askagain.reporting.blocks import Block, Table
-from askagain.reporting.metrics import shortened
-from askagain.reporting.words import counted, listed
+from askagain.reporting.words import counted, listed, shortened
 from askagain.scoring.audit import AuditResult
 
 _MOST_BRANDS, _MOST_DOMAINS, _MOST_AUDIT_ROWS, _MOST_FORMS = 30, 10, 12, 4
@@ -60,7 +59,7 @@ def source_blocks(citations: pl.DataFrame) -> list[Block]:
     return [Table(title, ["domain", "citations", "share"], rows)]
 
 
-def audit_blocks(audit: AuditResult, whole: bool) -> list[Block]:
+def audit_blocks(audit: AuditResult, whole: bool, hint: str = "; --audit shows all") -> list[Block]:
     forms = []
     for (brand, language), members in groupby(audit.forms, lambda form: (form.brand, form.language)):
         own = list(members)
@@ -76,7 +75,7 @@ def audit_blocks(audit: AuditResult, whole: bool) -> list[Block]:
     ):
         if rows:
             shown = rows if whole else rows[:_MOST_AUDIT_ROWS]
-            part = f" ({len(shown)} of {len(rows):,}; --audit shows all)" * (len(shown) < len(rows))
+            part = f" ({len(shown)} of {len(rows):,}{hint})" * (len(shown) < len(rows))
             blocks.append(Table(title + part, header, shown, labels=3))
     if audit.untracked:
         names = (f"{each.name} ({each.share:.0%})" for each in audit.untracked)

@@ -9,8 +9,8 @@ from askagain.change.records import Check, Curve, Scope
 from askagain.change.stability import STABLE
 from askagain.change.thresholds import HEAD, LONG_TAIL, TIERS, Request
 from askagain.reporting.blocks import Block, Table
-from askagain.reporting.metrics import figure, group_cells, metric_title, shortened
-from askagain.reporting.words import counted, listed
+from askagain.reporting.metrics import figure, group_cells, metric_title
+from askagain.reporting.words import counted, listed, shortened
 
 _SHOWN = {"brand": 40, "domain": 10, "url": 5}
 _MOST_GROUP_ROWS = 60

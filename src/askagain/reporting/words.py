@@ -1,5 +1,6 @@
 """Numbers and lists as a reader would write them."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import floor, log10
@@ -22,6 +23,21 @@ def listed(items: Iterable[str], most: int = 8) -> str:
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1} more"]
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith("."))
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """Pages of one site, and prompts of one pattern, differ at the end."""
+    return text if len(text) <= most else f"{text[: most * 2 // 3]}...{text[most * 2 // 3 + 3 - most :]}"
+
+
+def named(label: str) -> str:
+    """A user's label inside a sentence. One that runs right to left is isolated, or it would draw numbers into it."""
+    label = shortened(" ".join(label.split()), 60)
+    return f"\u2068{label}\u2069" if any(unicodedata.bidirectional(char) in ("R", "AL") for char in label) else label
 
 
 def significant(value: float, digits: int = 4) -> str:

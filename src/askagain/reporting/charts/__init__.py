@@ -1,0 +1,1 @@
+"""Records as charts. Importing any module here loads matplotlib."""

@@ -1,0 +1,1 @@
+"""The one page for a client: findings in, HTML out."""

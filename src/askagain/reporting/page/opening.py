@@ -1,0 +1,207 @@
+"""The four answers that open the page. Each claim rests on a test that allows for how it was picked."""
+
+from collections.abc import Sequence
+
+from askagain.change.lead import Lead
+from askagain.change.records import Alarm, Change
+from askagain.reporting import metrics
+from askagain.reporting.page.findings import Answer, Budget, Findings, History, Movement, Standing
+from askagain.reporting.vocabulary import Vocabulary
+from askagain.reporting.words import counted, listed, named, plural, sentence
+
+_NAMED_CHANGES = 2
+
+
+def answers(found: Findings) -> list[Answer]:
+    return [
+        Answer("Who leads?", *_leader(found)),
+        Answer("What changed?", *_change(found), "changes", bool(found.movement or found.history)),
+        Answer("Where does the noise come from?", *_noise(found.standing), "noise", found.standing is not None),
+        Answer("What should we buy next?", *_purchase(found.budget), "budget", found.budget is not None),
+    ]
+
+
+def _leader(found: Findings) -> tuple[str, str, str, bool]:
+    standing, domains = found.standing, found.curves("domain")
+    if standing is not None:
+        return *_standing(standing), "standing", True
+    if domains:
+        first, *others = domains[:3]
+        following = listed(f"{named(each.subject)} ({each.level:.1%})" for each in others)
+        text = f"It has {first.level:.1%} of all citations in these answers" + f", then come {following}" * bool(others)
+        text += ". That is a count, and no test of the lead. No brands were ranked."
+        return f"{named(first.subject)} is cited most.", text, "sources", True
+    return (
+        "These data give no ranking.",
+        "It takes answers to several prompts, scored for each brand.",
+        "standing",
+        False,
+    )
+
+
+def _standing(standing: Standing) -> tuple[str, str]:
+    words, scores, leads = standing.words, standing.scores, standing.leads
+    if len(scores) == 1:
+        (only,) = scores
+        text = f"Allowing for noise, it is between {words.level(only.fixed_lower)} and {words.level(only.fixed_upper)}"
+        text += f" for {words.these}" * bool(words.these) + f". Track other {plural(words.object)} to see who leads."
+        return f"The {words.measure} of {named(only.name)} is {_level(words, only.score)}.", text
+    if not leads:
+        return f"No two {plural(words.object)} can be compared.", "Each was asked about with its own questions."
+    if scores[0].group is not None:
+        return _by_group(leads, words)
+    (lead,) = leads
+    leader, second = named(lead.leader), named(lead.runner_up)
+    ahead, behind = _level(words, lead.score), _level(words, lead.runner_up_score)
+    if words.is_rate and words.measure == "visibility":
+        text = f"{leader} is named in {ahead} of answers, and {second} in {behind}. "
+    else:
+        text = f"The average {words.measure} of {leader} is {ahead}, and that of {second} is {behind}. "
+    if not lead.real:
+        if not lead.enough:
+            return "It is too early to name a leader.", text + "There are too few answers to show any lead."
+        rivals = listed(map(named, lead.contenders), 4)
+        text += f"These answers cannot separate {leader} from {rivals}."
+        if all(score.score == lead.score for score in scores):
+            return f"No {words.object} leads.", f"All have the same {words.measure}: {ahead}."
+        return "The lead is too close to call.", text
+    text += (
+        f"On the same questions, it beats {'every rival' if len(scores) > 2 else second} by more than chance explains. "
+    )
+    reach = scope(lead, words)
+    if lead.sampled and words.these and scores[0].worst_rank > 1:
+        reach += f" With other {words.kinds}, the order may differ."
+    return f"{leader} leads, and the lead is real{'' if lead.sampled else ' for these questions'}.", text + reach
+
+
+def _level(words: Vocabulary, value: float) -> str:
+    return words.level(value) + words.units.name * (not words.is_rate)
+
+
+def scope(lead: Lead, words: Vocabulary) -> str:
+    if lead.sampled is None:
+        return "The questions are too few to say that it would hold for others."
+    return (
+        f"That holds for {plural(words.nouns[lead.sampled])} like these"
+        + f", on {words.these}" * bool(words.these)
+        + "."
+    )
+
+
+def _by_group(leads: Sequence[Lead], words: Vocabulary) -> tuple[str, str]:
+    real = [lead for lead in leads if lead.real]
+    text = f"Each {words.object} is ranked within its own {words.group}. "
+    if not real:
+        return f"No {words.group} has a clear leader.", text + "In each, the lead is too close to call."
+    text += sentence(listed((f"{named(lead.leader)} leads in {named(lead.group or '')}" for lead in real), 4))
+    text += " Elsewhere it is too close to call." * (len(real) < len(leads))
+    text += " " + scope(min(real, key=lambda lead: lead.sampled is not None), words)
+    return f"The lead is real in {len(real):,} of {counted(len(leads), words.group)}.", text
+
+
+def _change(found: Findings) -> tuple[str, str]:
+    if found.history and found.history.can_alarm:
+        return _shifts(found.history, found.movement)
+    if found.movement is None:
+        return "There is nothing to compare with yet.", "Ask the same questions again, in a week or a month."
+    movement = found.movement
+    rounds = f"From {round_name(movement.before.name)} to {round_name(movement.after.name)}"
+    changed = [change for change in movement.changes if change.changed]
+    if not movement.tested:
+        return "The answers are too few to show a change.", f"{rounds}, no test was possible. Ask more questions."
+    if not changed:
+        text = f"{rounds}, every difference is small enough to be chance. A change smaller than the noise could hide."
+        return "Nothing moved beyond the noise.", text
+    first, *others = sorted(changed, key=_importance)
+    text = f"{rounds}, {_moves([first, *others])}. That is more than chance explains, allowing for "
+    text += f"{counted(movement.tested, 'test')}."
+    text += f" At the same time, {listed(movement.version_changes, 3)}." * bool(movement.version_changes)
+    return _moved(first, len(others)), text
+
+
+def _shifts(history: History, movement: Movement | None) -> tuple[str, str]:
+    span = counted(len(history.periods), history.period)
+    alarmed = {(alarm.subject, alarm.metric) for alarm in history.alarms}
+    passing = [c for c in movement.changes if c.changed and (c.subject, c.metric) not in alarmed] if movement else []
+    after = ""
+    if passing:
+        after = f" In the latest round {_moves(sorted(passing, key=_importance), 1)}: more than chance, but so far "
+        after += "within the ordinary ups and downs."
+    if slides := [each for each in history.series if each.trend]:
+        slide = f"the {metrics.metric_name(slides[0].metric)} of {named(slides[0].subject)}"
+        after += f" Too gradually for an alarm, {slide} {metrics.moved(slides[0].metric, slides[0].trend or 0)}."
+    if not history.alarms:
+        return "No sudden shift so far.", f"In {span}, no move went beyond the ordinary ups and downs.{after}"
+    latest = sorted(history.alarms, key=lambda alarm: alarm.period, reverse=True)
+    first, *others = sorted(latest, key=lambda alarm: _importance(alarm)[:2])
+    text = f"From about {first.since}, {_moves([first], 1)}. That is beyond the ordinary ups and downs of these {span}."
+    if others:
+        same = all(alarm.subject == first.subject for alarm in others)
+        text += (
+            f" The history has {counted(len(others), 'more alarm')}" + f", also for {named(first.subject)}" * same + "."
+        )
+    text += f" At about that time, {listed(first.version_changes, 3)}." * bool(first.version_changes)
+    return _moved(first, 0), text + after
+
+
+def _importance(move: Change | Alarm) -> tuple[bool, bool, str, float]:
+    return move.kind != "brand", move.metric != "visibility", move.metric, -abs(move.difference)
+
+
+def _moved(move: Change | Alarm, more: int) -> str:
+    text = f"The {metrics.metric_name(move.metric)} of {named(move.subject)} really "
+    text += metrics.moved(move.metric, move.difference)
+    return text + f", with {counted(more, 'other change')}" * bool(more) + "."
+
+
+def _moves(moves: Sequence[Change | Alarm], most: int = _NAMED_CHANGES) -> str:
+    return ", and ".join(metrics.movement(named(m.subject), m.metric, m.group, m.before, m.after) for m in moves[:most])
+
+
+def round_name(name: str) -> str:
+    return name.replace(" to ", "\N{EN DASH}") if name[:1].isdigit() else name
+
+
+def _noise(standing: Standing | None) -> tuple[str, str]:
+    if standing is None:
+        return "These data cannot say.", "It takes answers to several prompts, scored for each brand."
+    words = standing.words
+    noise = sorted((c for c in standing.components if not words.is_signal(c)), key=lambda c: -c.variance)
+    if not noise or not noise[0].variance:
+        return "No noise shows in these answers.", f"Each {words.object} has the same result in every answer."
+    first = noise[0]
+    text = f"{sentence(words.meaning(first))} That is about {first.share:.0%} of the variation"
+    text += f" (between {first.share_lower:.0%} and {first.share_upper:.0%})"
+    if signal := [c for c in standing.components if words.is_signal(c)]:
+        text += f", and real differences between {plural(words.object)} are about {sum(c.share for c in signal):.0%}"
+    is_clear = all((other.share_upper or 0) < (first.share_lower or 0) for other in noise[1:])
+    text += "." + " The intervals are wide enough for another source to be larger." * (not is_clear)
+    source = words.source(first)
+    return f"The largest source{' is' if is_clear else ' seems to be'} {source[0].lower()}{source[1:]}.", text
+
+
+def _purchase(budget: Budget | None) -> tuple[str, str]:
+    if budget is None:
+        return "These data cannot say.", "A plan needs scored answers that vary, from several prompts."
+    writer = budget.writer
+    best, today = writer.designs[0], writer.today or writer.designs[0]
+    nouns, margin = writer.nouns, writer.margin
+    text = f"Today: {writer.order(today)}. "
+    if writer.planner.goal_error(best) > 0.98 * writer.planner.goal_error(today):
+        text += "No other split of those queries does much better."
+        if budget.steps and (step := budget.steps[0]).error_reduction > 0:
+            text += f" With more to spend, add a {nouns[step.facet]} first."
+        return "Keep today's design.", text
+    text += f"Recommended: {writer.order(best)}. "
+    text += f"The margin of error would go from {margin(today.margin)} to {margin(best.margin)}"
+    if best.g and today.g:
+        text += (
+            f", and the reliability of the ranking from {writer.coefficient(today.g)} to {writer.coefficient(best.g)}"
+        )
+        text += " (1 is perfect)"
+    text += ", at today's estimates."
+    more, fewer = (
+        listed(plural(nouns[name]) for name, size in best.sizes.items() if sign * (size - today.sizes[name]) > 0)
+        for sign in (1, -1)
+    )
+    return sentence(", and ".join([f"more {more}"] * bool(more) + [f"fewer {fewer}"] * bool(fewer))), text

@@ -1,0 +1,194 @@
+"""The sections on who stands where, where the noise comes from, and what to buy."""
+
+from askagain.change.lead import Lead
+from askagain.planning.records import PlannedDesign
+from askagain.reporting.blocks import Table
+from askagain.reporting.page.findings import Exhibit, Findings, Section, Standing
+from askagain.reporting.page.opening import scope
+from askagain.reporting.vocabulary import rank_range
+from askagain.reporting.words import counted, listed, named, plural, sentence
+
+MOST_TABLE_ROWS = 300
+_SCORE_THEM = (
+    "Collect answers to at least 6 prompts, ideally from several models, and score them for your brand and its "
+    "competitors (with --brands)."
+)
+
+
+def capped(title: str, header: list[str], rows: list[list[str]], labels: int = 1, most: int = MOST_TABLE_ROWS) -> Table:
+    return Table(title + f" (the first {most} of {len(rows):,})" * (len(rows) > most), header, rows[:most], labels)
+
+
+def missing(found: Findings, part: str, advice: str) -> list[str]:
+    return [advice, *[f"What stood in the way: {found.obstacles.get(part)}"] * (part in found.obstacles)]
+
+
+def standing_section(found: Findings) -> Section:
+    if (standing := found.standing) is None:
+        return Section("standing", "Who stands where", wanted=missing(found, "standing", _SCORE_THEM))
+    words, scores = standing.words, standing.scores
+    meanings = {
+        "visibility": "The share of answers that name the brand. Prompts that name it themselves do not count.",
+        "sentiment": "The tone of an answer towards the brand. Higher is more favourable.",
+        "rank": "The brand's place among those that an answer names. 1 is first.",
+    }
+    terms = [(words.measure.capitalize(), meanings[words.measure])] if words.measure in meanings else []
+    terms += [("Points", "Hundredths: a score of 0.25 is 25 points.")] * (words.units.in_points and not words.is_rate)
+    interval = "The range that holds the true value 19 times in 20."
+    if words.these:
+        interval += f" The thick bar is for {words.these}. The thin line is for others like them, which is less sure."
+    terms.append(("95% interval", interval))
+    paragraphs = []
+    if len(scores) > 1:
+        others = f", also with other {words.kinds}" * bool(words.these)
+        terms.append(("Plausible ranks", f"The places that the {words.object} could truly have{others}."))
+        paragraphs.append(
+            "Intervals can overlap although a lead is real, because much of the noise moves both alike. So the "
+            "leader is tested against each rival on the same questions."
+        )
+    if len(standing.leads) == 1:
+        paragraphs.insert(0, _lead_paragraph(standing.leads[0], standing))
+    if found.latest_round:
+        paragraphs.append(f"This is the latest round alone ({found.dates}), so that it shows the position now.")
+    grouped = scores[0].group is not None
+    rows = [
+        [
+            *[s.group or ""] * grouped,
+            s.name,
+            words.level(s.score),
+            words.span(s.fixed_lower, s.fixed_upper),
+            *[words.span(s.lower, s.upper)] * bool(words.these),
+            *[rank_range(s)] * (len(scores) > 1),
+        ]
+        for s in scores
+    ]
+    header = [*[words.group] * grouped, words.object, words.measure, "95% interval"]
+    header += [f"with other {words.kinds}"] * bool(words.these) + ["plausible ranks"] * (len(scores) > 1)
+    tables = [capped(f"Every {words.object}'s figures", header, rows, 1 + grouped)]
+    if grouped and standing.leads:
+        rows = [
+            [x.group or "", x.leader, x.runner_up, "real" if x.real else "too close to call"] for x in standing.leads
+        ]
+        tables.insert(0, capped(f"The leader of each {words.group}", [words.group, "first", "second", "lead"], rows, 4))
+    wanted = [f"For a ranking, score the same answers for other {plural(words.object)} too."] * (len(scores) == 1)
+    return Section("standing", "Who stands where", [Exhibit("scores", paragraphs, tables, terms)], wanted)
+
+
+def _lead_paragraph(lead: Lead, standing: Standing) -> str:
+    words = standing.words
+    basis = counted(lead.units, words.nouns[lead.sampled] if lead.sampled else "question")
+    if lead.real:
+        return f"Over {basis}, {named(lead.leader)} is ahead of every other {words.object}. {scope(lead, words)}"
+    names = listed(map(named, (lead.leader, *lead.contenders)))
+    return f"Over {basis}, the data cannot say which of {names} is first."
+
+
+def language_section(found: Findings) -> Section:
+    standing, title = found.standing, "Language by language"
+    if standing is None or not standing.effects:
+        advice = (
+            "Ask the same prompts in at least two languages, and score every answer for at least two brands. "
+            "The map then shows where each brand is stronger or weaker than elsewhere."
+        )
+        return Section("languages", title, wanted=[advice])
+    words, units = standing.words, standing.words.units
+    largest = sorted(standing.effects, key=lambda effect: -abs(effect.shrunken))[:10]
+    paragraphs = [
+        f"Some languages lift every {words.object}, and some {plural(words.object)} do well everywhere. The colour "
+        f"takes both out, and shows what is particular to one {words.object} in one language."
+    ]
+    if (top := largest[0]).shrunken:
+        paragraphs.append(
+            f"The largest estimate is for {named(top.name)} in {named(top.level)}: {units.number(abs(top.shrunken))}"
+            f"{units.name} {'above' if top.shrunken > 0 else 'below'} what would be expected."
+        )
+    else:
+        paragraphs.append("Here, noise can explain all such differences.")
+    term = ("Shrunken", "Pulled towards zero as far as the noise warrants, since the largest of many are partly luck.")
+    rows = [
+        [
+            e.name,
+            e.level,
+            words.level(e.score),
+            units.number(e.effect, "+"),
+            units.span(e.lower, e.upper),
+            units.number(e.shrunken, "+"),
+        ]
+        for e in largest
+    ]
+    header = [words.object, "language", words.measure, "effect", "95% interval", "shrunken"]
+    table = Table(f"The largest language effects{', in points' * units.in_points}", header, rows, 2)
+    paragraphs.append("Colours and effects are shrunken. They are estimates, and no test.")
+    return Section("languages", title, [Exhibit("languages", paragraphs, [table], [term])])
+
+
+def noise_section(found: Findings) -> Section:
+    standing, title = found.standing, "Where the noise comes from"
+    if standing is None:
+        return Section("noise", title, wanted=[_SCORE_THEM])
+    words = standing.words
+    components = sorted(standing.components, key=lambda c: -c.variance)
+    if not components[0].variance:
+        return Section("noise", title, wanted=["Every result is the same. Add prompts on which the answers differ."])
+    paragraphs = [
+        f"Each answer gives a slightly different picture. Only the part that is about the {plural(words.object)} "
+        "themselves is signal. The rest is noise, which more questions of the right kind average out."
+        if words.design.objects > 1
+        else "Each answer gives a slightly different picture. More questions of the right kind average that noise out."
+    ]
+    if few := [counted(f.total, words.nouns[f.name]) for f in words.design.facets if 1 < f.total < 5]:
+        paragraphs.append(f"With only {listed(few)}, the intervals that involve them are wide.")
+    if not standing.converged:
+        paragraphs.append("The fit did not converge, so do not rely on these shares.")
+    noise = [c for c in components if c.variance and not words.is_signal(c)][:4]
+    terms = [(words.source(c), sentence(words.meaning(c))) for c in noise]
+    rows = [
+        [words.source(c) + " *" * bool(c.merged_with), f"{c.share:.1%}", f"{c.share_lower:.1%} to {c.share_upper:.1%}"]
+        for c in components
+    ]
+    merged = " (* with others that the data cannot tell from it)" * any(c.merged_with for c in components)
+    table = capped(f"Every source's share{merged}", ["source", "share", "95% interval"], rows)
+    wanted = ["To tell chance from the quirks of a question, ask each one at least twice."] * (
+        not words.design.replicated
+    )
+    return Section("noise", title, [Exhibit("variance", paragraphs, [table], terms)], wanted)
+
+
+def budget_section(found: Findings) -> Section:
+    budget, title = found.budget, "What to buy next"
+    if budget is None:
+        return Section("budget", title, wanted=missing(found, "budget", _SCORE_THEM))
+    writer = budget.writer
+    best, nouns = writer.designs[0], writer.nouns
+
+    def row(name: str, design: PlannedDesign) -> list[str]:
+        reliability = (
+            []
+            if design.g is None
+            else [f"{writer.coefficient(design.g)} ({design.g_lower:.2f} to {design.g_upper:.2f})"]
+        )
+        sizes = " \N{MULTIPLICATION SIGN} ".join(counted(size, nouns[facet]) for facet, size in design.sizes.items())
+        return [f"{name}: {sizes}", f"{design.queries:,}", writer.margin(design.margin), *reliability]
+
+    rows = [row("Recommended", best), *([row("Today", writer.today)] if writer.today else [])]
+    header = ["design", "queries", "margin of error", *["reliability (95% interval)"] * (best.g is not None)]
+    terms = [
+        ("Design", "How the queries are split. A query is one question, put once to one model."),
+        ("Margin of error", "How far a score may be from the truth, 19 times in 20, if the noise is as estimated."),
+    ]
+    if best.g is not None:
+        terms.append(("Reliability", "The share of the measured differences that is real. 0.8 is a usual aim."))
+    paragraphs = ["The line is the best that each budget can do. The recommended design spends no more than today's."]
+    if best.g == 0:
+        paragraphs.append("No difference shows beyond the noise, so the design gives one the best chance of showing.")
+    exhibits = [Exhibit("frontier", paragraphs, [Table("The two designs", header, rows)], terms)]
+    if budget.steps:
+        step = budget.steps[0]
+        advice = (
+            f"Beyond the recommended design, the best value is one more {nouns[step.facet]}, which takes "
+            f"{counted(step.extra_queries, 'more query')}."
+        )
+        exhibits.append(
+            Exhibit("next_query", [advice] * (step.error_reduction > 0) + ["Every query is taken to cost the same."])
+        )
+    return Section("budget", title, exhibits)
