@@ -36,7 +36,13 @@ class Ordinal(Analysis):
         super().__init__(table, settings)
         self._binned = in_categories(self.design, self._classified())
         self._approximation = Laplace if settings.approximation == "laplace" else Quadrature
-        self.latent = fit_latent(self._binned.cells, self.model.masks, self.design.cell_mask, self._approximation)
+        try:
+            self.latent = fit_latent(self._binned.cells, self.model.masks, self.design.cell_mask, self._approximation)
+        except np.linalg.LinAlgError as error:
+            raise AskAgainError(
+                f"The {settings.family} model cannot be fitted to these data ({error}). Try fewer terms, such as "
+                "--terms m3, or --family gaussian."
+            ) from error
 
     def _classified(self) -> Floats:
         """What each row's category is read from."""

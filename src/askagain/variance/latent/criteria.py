@@ -5,7 +5,7 @@ A point holds the variances, then the gaps between thresholds, then (for Laplace
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from math import inf, log, pi
+from math import log, pi
 
 import numpy as np
 
@@ -157,18 +157,20 @@ class Quadrature(Criterion):
 
     def _integrate(self, variances: Floats, thresholds: Floats) -> tuple[float, Lines, Floats, Floats]:
         weights, values = self._observations or self._first_observations(thresholds)
-        share, previous, enough = 1.0, inf, None
+        share, previous, enough = 1.0, None, None
         for _ in range(_MOST_SWEEPS):
             working = Working(self.structure, variances, weights, values)
             lines = self.categories.averages(working.cavity, working.posterior, thresholds)
             new_weights, new_values = as_observations(lines)
-            disagreement = _disagreement(working, lines, new_weights)
+            change = _change(working, new_weights, new_values)
+            disagreement = float(change @ change)
             # Far from the optimum the steps are long, and rough lines will do.
             enough = enough or min(max(1e-3 * disagreement, 1e-5), 1)
             if disagreement < enough:
                 break
-            share = max(share / 2, 0.05) if disagreement > 0.8 * previous else min(1.2 * share, 1.0)
-            previous = disagreement
+            # Cells that pull on one effect can overshoot together, and then swing back.
+            swings = previous is not None and change @ previous < -0.3 * (previous @ previous)
+            share, previous = share / 2 if swings else min(1.25 * share, 1.0), change
             kept, added = (1 - share) * weights, share * new_weights
             weights, values = kept + added, (kept * values + added * new_values) / (kept + added)
         else:
@@ -179,9 +181,9 @@ class Quadrature(Criterion):
         return criterion, lines, working.residuals, 2 * lines.scores.sum(axis=1)
 
 
-def _disagreement(working: Working, lines: Lines, weights: Floats) -> float:
-    """About how far the criterion is from its value at agreement, from the changes in the scores and the weights."""
-    passed_on = working.precisions / working.weights
-    in_scores = np.square(lines.scores.sum(axis=0) - working.residuals)
-    in_weights = np.square((weights - working.weights) * passed_on**2) * working.posterior[1]
-    return float(((in_scores + in_weights) / (np.maximum(weights, working.weights) * passed_on)).sum())
+def _change(working: Working, weights: Floats, values: Floats) -> Floats:
+    """From the working lines to new ones, scaled so that the squares add up to about the criterion's error."""
+    (mean, variance), passed_on = working.posterior, working.precisions / working.weights
+    in_scores = (weights * (values - mean) - working.residuals) * passed_on
+    in_weights = (weights - working.weights) * passed_on**2 * np.sqrt(variance)
+    return np.ravel(np.array([in_scores, in_weights]) / np.sqrt(np.maximum(weights, working.weights) * passed_on))
