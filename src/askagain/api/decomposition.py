@@ -164,7 +164,7 @@ class Decomposition(Charted):
 
         words, effects = self.vocabulary, self.language_effects
         return {
-            "variance": lambda: variance_chart(self.components, words),
+            "variance": lambda: variance_chart([c.observed for c in self.components], words),
             "scores": lambda: scores_chart(self.every_score, words),
             **({"languages": lambda: language_chart(effects, self.scores, words)} if effects else {}),
         }

@@ -24,6 +24,7 @@ from askagain.variance.uncertainty import Replicates, Uncertainty
 
 _CARRIED_DRAWS = 4000
 _STORED_DRAWS = 1000
+_ROWS_A_TERM = 10
 
 
 class _Drawn(NamedTuple):
@@ -138,7 +139,7 @@ class Ordinal(Analysis):
 
     def _fit_notes(self) -> list[str]:
         fit, design, outcome = self.latent, self.design, self.table.outcome
-        notes = []
+        notes = [wording.LAPLACE] * (self._approximation is Laplace)
         if fit.exact is not None:
             notes.append(wording.never_differs(outcome, self.model.terms[self.model.masks.index(fit.exact)].name))
         elif self.model.residual.merged_with:
@@ -219,7 +220,9 @@ class Hurdle(Ordinal):
         part = self.nonzero
         separate = {term.name for term in part.model.terms}
         thin = [term.name for term in self.model.terms if term.name not in separate]
-        return super()._fit_notes() + [wording.thin_part(len(part.table.values), thin)] * bool(thin)
+        rows = len(part.table.values)
+        is_thin = bool(thin) or rows < _ROWS_A_TERM * len(part.model.components)
+        return super()._fit_notes() + [wording.thin_part(rows, thin)] * is_thin
 
 
 FAMILIES: dict[str, type[Analysis]] = {"gaussian": Analysis, "binomial": Binomial, "ordinal": Ordinal, "hurdle": Hurdle}

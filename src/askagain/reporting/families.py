@@ -7,6 +7,8 @@ from askagain.reporting.decomposition import component_blocks, component_table
 from askagain.reporting.words import counted, listed, significant
 from askagain.variance.records import Category, Component
 
+LAPLACE = "With few repeats, Laplace can put the finest variances far too low or too high. Use it only to check R."
+
 
 def family_blocks(
     family: str,
@@ -61,7 +63,7 @@ def no_repeats(term: str) -> str:
 def separated(outcome: str) -> str:
     return (
         f"The terms all but settle {outcome}, so the latent variances have no upper end, and their total was stopped "
-        "near 400. Read the shares and the observed scale, not the latent variances."
+        "at a limit. Read the shares and the observed scale, not the latent variances."
     )
 
 
@@ -73,8 +75,8 @@ def uniform_levels(levels: Mapping[str, Sequence[str]]) -> str:
     )
 
 
-def thin_part(rows: int, terms: Sequence[str]) -> str:
-    return (
-        f"The hurdle's second part has {counted(rows, 'row')}, too few to tell {listed(terms, 4)} from its other "
-        "terms. There, that variance is counted in the terms that remain."
-    )
+def thin_part(rows: int, lost: Sequence[str]) -> str:
+    opening = f"The hurdle's second part has {counted(rows, 'row')}"
+    if not lost:
+        return f"{opening}, so its variances are rough. Read their intervals, or ask for fewer --terms."
+    return f"{opening}, too few to tell {listed(lost, 4)} from the other terms, which take that variance there."

@@ -14,8 +14,6 @@ from askagain.variance.latent.categories import Categories, Lines
 from askagain.variance.latent.working import Structure, Working, as_observations
 from askagain.variance.likelihood import Evaluation
 
-# Where terms separate the categories, the likelihood rises for ever. A penalty stops the total variance just past this.
-MOST_VARIANCE = 400.0
 # The normal distribution that is closest to the logistic has this variance.
 AS_NORMAL = 1.7**2
 _MOST_SWEEPS = 200
@@ -23,6 +21,8 @@ _MOST_SWEEPS = 200
 
 class Criterion(ABC):
     has_mean: bool
+    # Where terms separate the categories, the likelihood rises for ever. A penalty stops the total just past this.
+    most_variance: float
     working: Working  # at the last point evaluated
 
     def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
@@ -59,7 +59,8 @@ class Criterion(ABC):
 
     def evaluate(self, point: Floats) -> Evaluation:
         variances, thresholds = point[: self.terms], self.thresholds(point)
-        if variances.sum() > 10 * MOST_VARIANCE or np.abs(thresholds).max() > 300:
+        most = self.most_variance
+        if variances.sum() > 10 * most or np.square(thresholds).max() > 200 * most:
             raise np.linalg.LinAlgError("the step is far too long")
         criterion, lines, pull, by_threshold = self._integrate(variances, thresholds)
         working, gaps = self.working, slice(self.terms, self.terms + len(thresholds) - 1)
@@ -76,10 +77,10 @@ class Criterion(ABC):
         curvature[self.terms :, self.terms :] += 2 * inside
         curvature[gaps, gaps] -= 2 * np.diag(bends)
 
-        if (excess := variances.sum() / MOST_VARIANCE - 1) > 0:
+        if (excess := variances.sum() / most - 1) > 0:
             criterion += 100 * excess**2
-            gradient[: self.terms] += 200 * excess / MOST_VARIANCE
-            curvature[: self.terms, : self.terms] += 200 / MOST_VARIANCE**2
+            gradient[: self.terms] += 200 * excess / most
+            curvature[: self.terms, : self.terms] += 200 / most**2
         return Evaluation(criterion - 2 * constant, gradient, np.zeros(len(point)), (curvature + curvature.T) / 2)
 
     @abstractmethod
@@ -93,7 +94,7 @@ class Criterion(ABC):
 class Laplace(Criterion):
     """The likelihood of glmer, glmmTMB and clmm: every effect at its mode."""
 
-    has_mean = False
+    has_mean, most_variance = False, 1e4
 
     def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
         super().__init__(cells, masks)
@@ -106,7 +107,7 @@ class Laplace(Criterion):
         return [self._point(variances, thresholds), self._point(np.ones(self.terms), thresholds), *rivals]
 
     def noise(self, point: Floats) -> float:
-        return 1e-6
+        return 0.0
 
     def _integrate(self, variances: Floats, thresholds: Floats) -> tuple[float, Lines, Floats, Floats]:
         def at(residuals: Floats) -> tuple[float, Lines, Floats, Floats]:
@@ -116,7 +117,7 @@ class Laplace(Criterion):
 
         misfit, lines, skews, residuals = min(at(self._residuals), at(0 * self._residuals), key=lambda state: state[0])
         for _ in range(_MOST_SWEEPS):
-            working = Working(self.structure, variances, *as_observations(lines))
+            working = Working(self.structure, variances, *as_observations(lines, variances))
             if np.abs(working.posterior[0] - lines.mean) @ working.weights < 1e-9 * working.weights.sum():
                 break
             step = working.residuals - residuals
@@ -141,7 +142,7 @@ class Quadrature(Criterion):
     gradient is the working model's. The overall level is integrated out too, as REML does.
     """
 
-    has_mean = True
+    has_mean, most_variance = True, 400.0
 
     def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
         super().__init__(cells, masks)
@@ -161,7 +162,7 @@ class Quadrature(Criterion):
         for _ in range(_MOST_SWEEPS):
             working = Working(self.structure, variances, weights, values)
             lines = self.categories.averages(working.cavity, working.posterior, thresholds)
-            new_weights, new_values = as_observations(lines)
+            new_weights, new_values = as_observations(lines, variances)
             change = _change(working, new_weights, new_values)
             disagreement = float(change @ change)
             # Far from the optimum the steps are long, and rough lines will do.

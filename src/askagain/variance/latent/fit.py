@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.fit import exact_term
-from askagain.variance.latent.criteria import AS_NORMAL, MOST_VARIANCE, Criterion, Quadrature
+from askagain.variance.latent.criteria import AS_NORMAL, Criterion, Quadrature
 from askagain.variance.latent.observed import LOGISTIC_VARIANCE, Moments, inclusion, moments_of
 from askagain.variance.likelihood.matrices import blas_threads
 from askagain.variance.moments import moment_estimates
@@ -36,7 +36,7 @@ class LatentFit:
 
     @property
     def is_capped(self) -> bool:
-        return bool(self.variances[self.positions].sum() > MOST_VARIANCE)
+        return self.problem is not None and self.variances[self.positions].sum() > self.problem.most_variance
 
     def moments(self, scores: Floats, drawn: tuple[Floats, Floats] | None = None) -> Moments:
         """Of the categories' scores: at the estimates, or for rows of variances and thresholds like them."""
@@ -99,7 +99,7 @@ def _with_answers(problem: Quadrature, by_cell: Floats, of_cells: NDArray[np.boo
     start[: problem.terms][of_cells] = by_cell[:common]
     optimum = minimise(problem, start)
     variances = optimum.variances[: problem.terms]
-    wanted = min(by_cell[:common].sum() * (1 + variances[~of_cells].sum() / AS_NORMAL), MOST_VARIANCE)
+    wanted = min(by_cell[:common].sum() * (1 + variances[~of_cells].sum() / AS_NORMAL), 1.05 * problem.most_variance)
     point = problem.stretched(optimum.variances, (wanted + AS_NORMAL) / (variances[of_cells].sum() + AS_NORMAL), finest)
     point[optimum.variances == 0] = 0.0
     problem.evaluate(point)
@@ -122,7 +122,7 @@ def _start(cells: Cells, masks: Sequence[int]) -> tuple[Floats, Floats]:
     observed = moment_estimates(_scored(cells, ranks), masks)
     cuts = np.array([NormalDist().inv_cdf(below) for below in totals.cumsum()[:-1] / cells.rows])
     # With so large a variance the logistic noise is lost in it, and this gives a latent correlation's observed one.
-    correlations, large = np.linspace(0, 0.97, 40), np.array([MOST_VARIANCE])
+    correlations, large = np.linspace(0, 0.97, 40), np.array([400.0])
     curve = moments_of(correlations[None] * large, large, cuts[None] * np.sqrt(large), ranks)
     shared = sharing @ observed[:-1] / observed.sum()
     shares = np.linalg.solve(sharing, np.interp(shared, curve.covariances[0] / curve.variance, correlations))

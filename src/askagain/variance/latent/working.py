@@ -12,7 +12,7 @@ from askagain.variance.likelihood.build import reweightable_covariance
 from askagain.variance.likelihood.direct import Projection
 from askagain.variance.likelihood.matrices import indicators, stacked_levels
 
-_LEAST_WEIGHT = 1e-8  # below it, rounding would swamp what the other cells say about this one
+_LEAST_WEIGHT = 1e-8  # of the prior's; below it, rounding would swamp what the other cells say about this one
 _LEAST_VARIANCE = 1e-10
 
 
@@ -29,9 +29,9 @@ class Structure:
         return np.asarray(self._gather @ column)[self._levels]
 
 
-def as_observations(lines: Lines) -> tuple[Floats, Floats]:
+def as_observations(lines: Lines, variances: Floats) -> tuple[Floats, Floats]:
     """The weight and the value of the Gaussian observation that has each line as its score."""
-    weights = np.maximum(lines.weights.sum(axis=0), _LEAST_WEIGHT)
+    weights = np.maximum(lines.weights.sum(axis=0), _LEAST_WEIGHT / max(variances.sum(), 1))
     return weights, lines.mean + lines.scores.sum(axis=0) / weights
 
 
