@@ -1,6 +1,7 @@
 import io
+import shutil
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,15 +35,32 @@ def shared_data():
     return path
 
 
-@pytest.fixture
-def command(monkeypatch):
-    """Runs `askagain` in this process. Any exception but the exit is a traceback, and fails the test."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["askagain", *map(str, arguments)])
-        out, err = io.StringIO(), io.StringIO()
-        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+def run_command(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
+        patch.setattr(sys, "argv", ["askagain", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
             main()
-        return Run(ended.value.code or 0, out.getvalue(), err.getvalue())
+    return Run(ended.value.code or 0, out.getvalue(), err.getvalue())
 
+
+@pytest.fixture
+def command():
+    """Runs `askagain` in this process. Any exception but the exit is a traceback, and fails the test."""
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def first_demo(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("demo")):
+        return run_command("demo", "--out", "demo"), folder / "demo"
+
+
+@pytest.fixture
+def demo(first_demo, tmp_path, monkeypatch):
+    """As if `askagain demo --out demo` had just run in a new working directory."""
+    run, folder = first_demo
+    assert run.code == 0, run.err
+    shutil.copytree(folder, tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
     return run

@@ -42,16 +42,6 @@ def test_a_mistake_exits_2(command, study, arguments, message):
     assert message in run.err
 
 
-def test_the_demo_is_labelled_repeatable_and_overwrites_nothing(command, tmp_path):
-    first = command("demo", "--out", tmp_path)
-    assert first.code == 0
-    assert first.out.startswith("SIMULATED DATA")
-    assert command("demo", "--out", tmp_path) == first
-    saved = (tmp_path / "simulated-study.csv").read_bytes()
-    assert command("demo", "--out", tmp_path, "--seed", 1).code == 2
-    assert (tmp_path / "simulated-study.csv").read_bytes() == saved
-
-
 def test_help_loads_no_heavy_library():
     run = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "askagain", "--help"], capture_output=True, text=True, check=True

@@ -24,10 +24,8 @@ def test_python_examples(page):
 @pytest.mark.parametrize(
     "line", sorted({c for page in PAGES for c in re.findall(r"(?m)^\$ askagain (.*)", text_of(page))})
 )
-def test_commands(line, command, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert command("demo", "--out", "demo").code == 0
-    run = command(*shlex.split(line))
+def test_commands(line, command, demo):
+    run = demo if line == "demo --out demo" else command(*shlex.split(line))
     assert run.code == 0, run.err
     assert run.out
 
