@@ -142,7 +142,7 @@ def _migrate(connection: sqlite3.Connection, version: int) -> None:
 
 def unusable(path: Path, error: sqlite3.Error) -> AskAgainError:
     name = getattr(error, "sqlite_errorname", "")
-    way_out = "Check that the disk has room, that its folder is writable, and that no other program has it locked."
+    way_out = "Check that the disk has room, that the file and its folder are writable, and that it is not locked."
     if name.startswith("SQLITE_CORRUPT"):
         way_out = "Copy it again, or rescue what is in it with the sqlite3 command's .recover."
     elif name == "SQLITE_READONLY_ROLLBACK":

@@ -10,7 +10,7 @@ from collecting.faulty_server import Response, failure
 
 import askagain
 from askagain import progress
-from askagain.collecting import pacing
+from askagain.collecting import pacing, runner
 from askagain.collecting.records import CallError
 
 KEY = "sk-test-77e0b2d64f9a1c"
@@ -116,6 +116,36 @@ def test_one_bad_prompt_stops_no_other(study_of, chat):
     assert "Odd." in str(run)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_bad_prompt_that_is_asked_first_or_is_all_that_is_left_stops_nothing(study_of, chat, seed):
+    chat.behave = lambda request: failure(400, "Odd.") if request.prompt == "Question 0?" else Response()
+    assert collect(study_of(chat.model(), prompts=2, repeats=2), seed=seed).open == 2
+    run = collect(study_of(chat.model(), {"provider": "simulated"}, prompts=2, repeats=2), seed=seed)
+    assert [model.open for model in run.models] == [2, 0]
+
+
+@pytest.mark.parametrize(("prompts", "repeats", "calls"), [(30, 1, 3), (1, 30, 10), (1, 1, 1)])
+def test_an_unexplained_refusal_of_every_prompt_stops_the_run(study_of, chat, prompts, repeats, calls):
+    chat.behave = lambda request: failure(400, "Odd.") if request.model == "odd" else Response()
+    with pytest.raises(askagain.AskAgainError, match="odd cannot be asked"):
+        collect(study_of(chat.model(), chat.model("odd"), prompts=prompts, repeats=repeats))
+    assert (len(chat.asked("odd")), len(chat.asked("local"))) == (calls, 1)
+
+
+@pytest.mark.parametrize(("status", "hint"), [(307, "redirect"), (404, "/chat/completions"), (401, "api_key_env")])
+def test_a_wrong_address_or_a_needed_key_is_explained(study_of, chat, status, hint):
+    chat.behave = lambda request: failure(status)
+    with pytest.raises(askagain.AskAgainError, match=hint):
+        collect(study_of(chat.model()))
+
+
+def test_a_long_wait_is_announced_once(study_of, chat, monkeypatch, capsys):
+    monkeypatch.setattr(runner, "_NOTICEABLE_WAIT", 0.01)
+    chat.behave = lambda request: failure(429, "Slow down.", wait=0.1) if request.number < 3 else Response()
+    collect(study_of(chat.model()))
+    assert capsys.readouterr().err == "Waiting for local, and trying again (HTTP 429: Slow down.).\n"
+
+
 def test_retry_after_holds_every_model_of_the_provider(study_of, chat):
     slow_down = Response(429, b"{}", {"Retry-After": 1})
     chat.behave = lambda request: slow_down if request.number == 3 else Response()
@@ -133,11 +163,17 @@ def test_a_long_storm_is_sat_out_and_an_endless_one_is_left_for_the_next_run(stu
     assert "still busy" in collect(study_of(chat.model()), batch="next").models[0].stopped
 
 
-@pytest.mark.parametrize("fault", [failure(500), Response(body=b'{"choices": [')])
-def test_a_cell_is_tried_four_times_and_a_broken_server_is_given_up(study_of, chat, fault):
+@pytest.mark.parametrize(("fault", "tries"), [(failure(500), 5), (Response(body=b'{"choices": ['), 4)])
+def test_a_broken_server_is_given_up(study_of, chat, fault, tries):
     chat.behave = lambda request: fault
-    assert (collect(study_of(chat.model(), prompts=1)).open, len(chat.requests)) == (1, 4)
-    assert (collect(study_of(chat.model(), prompts=100)).open, len(chat.requests)) == (100, 4 + 5)
+    assert (collect(study_of(chat.model(), prompts=1)).open, len(chat.requests)) == (1, tries)
+    assert (collect(study_of(chat.model(), prompts=100)).open, len(chat.requests)) == (100, tries + 5)
+
+
+@pytest.mark.parametrize(("fault", "tries"), [(failure(500), 8), (failure(504), 4)])
+def test_a_cell_is_tried_more_often_if_its_failures_cost_nothing(study_of, chat, fault, tries):
+    chat.behave = lambda request: Response() if request.number == 1 else fault
+    assert (collect(study_of(chat.model(), prompts=2)).open, len(chat.requests)) == (1, 1 + tries)
 
 
 def test_limits_for_the_study_and_for_a_model(study_of, chat):
@@ -148,13 +184,23 @@ def test_limits_for_the_study_and_for_a_model(study_of, chat):
     assert max(request.in_flight for request in chat.asked("narrow")) == 2
 
 
-def test_requests_per_minute(study_of):
+def test_a_providers_limit_holds_for_its_models_together(study_of, chat):
+    chat.behave = lambda request: Response(delay=0.1)
+    limits = {"openai-compatible": {"concurrency": 3}}
+    assert collect(study_of(chat.model("a"), chat.model("b"), providers=limits)).complete
+    assert max(request.in_flight for request in chat.requests) == 3
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_requests_per_minute(study_of, is_shared):
     async def ask(prompt):
         times.append(time.monotonic())
         return "Acme"
 
     times = []
-    collect(study_of({"provider": "python", "function": ask, "requests_per_minute": 600}, prompts=6))
+    model, limit = {"provider": "python", "function": ask}, {"requests_per_minute": 600}
+    shared = study_of(model, model | {"name": "other"}, prompts=3, providers={"python": limit})
+    collect(shared if is_shared else study_of(model | limit, prompts=6))
     assert times[-1] - times[0] > 0.4  # five gaps of 0.1 s, less any delay of the first call
 
 

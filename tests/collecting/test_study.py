@@ -118,7 +118,7 @@ def test_languages_choose_among_translations():
     ("document", "words"),
     [
         (study(model={"temprature": 1}), ["models[1].temprature", "Did you mean 'temperature'"]),
-        (study(model={"provider": "OpenAI"}), ["models[1].provider", "Did you mean 'openai'"]),
+        (study(model={"provider": "Open AI"}), ["models[1].provider", "Did you mean 'openai'"]),
         (study(model={"price": {"inptu": 1}}), ["models[1].price.inptu", "Did you mean 'input'"]),
         (study(model={"price": {"call": -1}}), ["models[1].price.call"]),
         (study(model={"base_url": "localhost:8080"}), ["models[1].base_url", "http://"]),
@@ -174,6 +174,8 @@ def test_all_mistakes_come_at_once():
     [
         ({"api_key": "hunter2"}, "api_key", "hunter2"),
         ({"api_key_env": SECRET}, "api_key_env", SECRET),
+        ({"api_key_env": "sk-secret"}, "api_key_env", "secret"),
+        ({"api_key_env": "gsk_secret0123456789abcdefgh"}, "api_key_env", "secret"),
         ({"api_key_env": "a1" * 16}, "api_key_env", "a1a1"),
         ({"base_url": "http://me:hunter2@127.0.0.1/v1"}, "base_url", "hunter2"),
         ({"base_url": "http://127.0.0.1/v1?api-key=hunter2"}, "base_url", "hunter2"),

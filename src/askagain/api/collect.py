@@ -6,6 +6,7 @@ from contextlib import suppress
 from math import isfinite
 from pathlib import Path
 
+from askagain import __version__
 from askagain.api.collection import Collection, DryRun, Interrupted
 from askagain.collecting.batches import batch_name
 from askagain.collecting.collector import Collector, Providers, check_before_spending
@@ -13,6 +14,7 @@ from askagain.collecting.estimate import estimate
 from askagain.collecting.store import locked_store
 from askagain.collecting.study import GivenStudy, Study, read_study
 from askagain.errors import AskAgainError
+from askagain.paths import user_path
 from askagain.reporting.blocks import printable
 from askagain.reporting.words import counted
 from askagain.store_format import store_beside
@@ -48,7 +50,7 @@ def collect(
     name, limit = None if batch is None else batch_name(batch), study.cap if cap is None else _dollars(cap)
     if not isinstance(seed, int) or seed < 0:
         raise AskAgainError(f"--seed must be a whole number from 0, not {seed!r}.")
-    providers = Providers(study)
+    providers = Providers(study, __version__)
     if dry_run:
         return _dry_run(
             study, providers, None if store is None and study.path is None else _path(study, store), name, limit
@@ -103,7 +105,7 @@ def _dry_run(study: Study, providers: Providers, path: Path | None, batch: str |
 
 def _path(study: Study, store: str | os.PathLike[str] | None) -> Path:
     if store is not None:
-        return Path(os.path.expanduser(store))  # noqa: PTH111 - Path.expanduser raises on "~draft.sqlite"
+        return user_path(store)
     if study.path is None:
         raise AskAgainError('A study that is not a file has no store beside it. Name one: store="study.sqlite".')
     return store_beside(study.path)

@@ -47,7 +47,7 @@ class Collection(Result):
             report.tally_table(self.models),
             *report.judge_sentences(self.judge),
             *report.open_reasons(self.models, self.judge, self.stopped),
-            report.next_step(self.complete, self.bought),
+            report.next_step(self.complete, self.bought, self.cap),
         ]
 
     def __fspath__(self) -> str:

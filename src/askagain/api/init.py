@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from askagain.collecting.study_writing import write_new
+from askagain.paths import user_path
 
 
 def init(path: str | os.PathLike[str] = "study.toml") -> Path:
@@ -13,6 +14,6 @@ def init(path: str | os.PathLike[str] = "study.toml") -> Path:
     Raises:
         AskAgainError: If the file exists or cannot be written.
     """
-    destination = Path(path).expanduser()
+    destination = user_path(path)
     write_new(destination, (files("askagain.collecting") / "study_template.toml").read_text(encoding="utf-8"))
     return destination

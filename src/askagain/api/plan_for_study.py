@@ -14,6 +14,7 @@ from askagain.collecting.providers.costs import usual_cost
 from askagain.collecting.study import GivenStudy, Study, read_study
 from askagain.collecting.study_writing import check_new, resized, write_new
 from askagain.errors import AskAgainError, choices
+from askagain.paths import user_path
 from askagain.planning.pilot import Pilot
 from askagain.reporting.words import counted, listed, money
 from askagain.tables.labels import fold
@@ -26,7 +27,7 @@ class StudyLink:
 
     def __init__(self, study: GivenStudy, destination: str | os.PathLike[str] | None) -> None:
         self._study = read_study(study)
-        self._destination = None if destination is None else Path(destination).expanduser()
+        self._destination = None if destination is None else user_path(destination)
         if self._destination is not None:
             if self._study.path is None:
                 raise AskAgainError("--write-study copies a study file with its comments. Give --study as a path.")

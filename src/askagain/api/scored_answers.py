@@ -62,7 +62,7 @@ class ScoredAnswers(Charted):
         parts = [
             prompted.group_by("brand").len("prompted"),
             found.mentions.join(prompted, PAIR, "anti").group_by("brand").agg(pl.mean("rank"), mentions=pl.len()),
-            found.mentions.group_by("brand").agg(pl.mean("^sentiment$"), named=pl.len()),
+            found.mentions.group_by("brand").agg(pl.mean("^(sentiment|recommended)$"), named=pl.len()),
             found.citations.group_by("brand").len("own_citations"),
         ]
         frame = pl.DataFrame({"brand": np.arange(len(self._rows.brands), dtype=np.int32)})
@@ -76,7 +76,7 @@ class ScoredAnswers(Charted):
             "prompted",
             (pl.col("mentions") / answers).fill_nan(None).alias("visibility"),
             "rank",
-            pl.col("^sentiment$"),
+            pl.col("^(sentiment|recommended)$"),
             *["own_citations"] * any(brand.domains for brand in self._rows.brands),
         )
 

@@ -73,18 +73,19 @@ def open_repeats(connection: sqlite3.Connection, batch: Batch, question: int | N
 class OpenCells:
     """Shuffled. Cells that failed before come last, the longest ago first, so that they block no others."""
 
-    def __init__(self, connection: sqlite3.Connection, batch: Batch, seed: int) -> None:
-        self._connection, self._salt = connection, f"{seed} {batch.name}"
+    def __init__(self, connection: sqlite3.Connection, table: str, batch: Batch, seed: int) -> None:
+        self._connection, self._table, self._salt = connection, table, f"{seed} {batch.name}"
         self.counts: dict[str, int] = {}  # by the model's name
-        connection.execute("DROP TABLE IF EXISTS temp.open_cells")
+        self.answered: set[tuple[str, bool]] = set()  # each (model's name, search) that has replies already
+        connection.execute(f"DROP TABLE IF EXISTS temp.{table}")
         connection.execute(
-            "CREATE TEMP TABLE open_cells (model, failed, turn, question, repeat, "
+            f"CREATE TEMP TABLE {table} (model, failed, turn, question, repeat, "
             "PRIMARY KEY (model, failed, turn, question, repeat)) WITHOUT ROWID"
         )
 
     def add(self, model: Model, question: int, key: str, repeats: Mapping[int, int]) -> None:
         rows = [(model.name, failed, self._turn(key, repeat), question, repeat) for repeat, failed in repeats.items()]
-        self._connection.executemany("INSERT INTO open_cells VALUES (?, ?, ?, ?, ?)", rows)
+        self._connection.executemany(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?, ?)", rows)
         self.counts[model.name] = self.counts.get(model.name, 0) + len(rows)
 
     def _turn(self, key: str, repeat: int) -> int:
@@ -95,7 +96,7 @@ class OpenCells:
         place = [-1, 0, 0, 0]
         while rows := self._connection.execute(
             "SELECT failed, turn, question, repeat, prompt_id, prompt, language, category, brand, search, country "
-            "FROM open_cells CROSS JOIN questions ON id = question "
+            f"FROM {self._table} CROSS JOIN questions ON id = question "
             "WHERE model = ? AND (failed, turn, question, repeat) > (?, ?, ?, ?) "
             "ORDER BY failed, turn, question, repeat LIMIT ?",
             (model.name, *place, _PAGE),
@@ -114,7 +115,7 @@ def open_cells(
     seed: int,
 ) -> OpenCells:
     """Stores the study's new questions on the way. `temp.asked` lists all of its questions."""
-    cells = OpenCells(connection, batch, seed)
+    cells = OpenCells(connection, "open_answers", batch, seed)
     connection.execute("CREATE TEMP TABLE asked (question INTEGER PRIMARY KEY, model, repeats)")
     with connection:
         for key, question in keyed_questions(study, providers):
@@ -130,6 +131,8 @@ def open_cells(
                     f"UPDATE questions SET {_DESCRIBED} = (?,?,?,?,?,?) WHERE id = ?", (*described, number)
                 )
             connection.execute("INSERT INTO asked VALUES (?, ?, ?)", (number, model.name, question.repeats))
+            if answers:
+                cells.answered.add((model.name, question.search))
             if answers < question.repeats:
                 cells.add(model, number, key, open_repeats(connection, batch, number, question.repeats))
     return cells

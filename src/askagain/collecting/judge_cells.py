@@ -28,16 +28,20 @@ class Case(NamedTuple):
 class Docket:
     """Each answer is searched for brands once under one set of `rules`, so a finished store is not read again."""
 
-    def __init__(self, connection: sqlite3.Connection, model: Model, provider: Provider, study: Study) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, model: Model, provider: Provider, study: Study, release: str
+    ) -> None:
         self._connection, self._model, self._provider = connection, model, provider
         self._brands, self._simulates = study.brands, study.simulates
         self.judge = judge_id(model, provider)
-        self.rules = text_hash(json.dumps([self.judge, study.simulates, *map(asdict, study.brands)]))
+        # Another release may find other brands in the same text.
+        self.rules = text_hash(json.dumps([release, self.judge, study.simulates, *map(asdict, study.brands)]))
 
     def open_cells(self, batch: Batch, seed: int) -> OpenCells:
         connection = self._connection
-        cells = OpenCells(connection, batch, seed)
+        cells = OpenCells(connection, "open_verdicts", batch, seed)
         with connection:
+            connection.execute("DELETE FROM screenings WHERE rules < ? OR rules > ?", (self.rules,) * 2)
             for call, case in self._unscreened():
                 question = case and (find_question(connection, case.key) or self._store(case))
                 connection.execute("INSERT INTO screenings VALUES (?, ?, ?)", (self.rules, call, question))
@@ -50,6 +54,8 @@ class Docket:
             )
             for number, key, _ in self._waiting():
                 cells.add(self._model, number, key, {1: failures.get(number, 0)})
+        if any(self.counts()[:2]):
+            cells.answered.add((self._model.name, False))
         return cells
 
     def unjudged(self) -> Iterator[Question]:

@@ -17,6 +17,14 @@ class Price:
 
 
 @dataclass(frozen=True)
+class Pace:
+    """One `[providers.NAME]` of a study: limits for all of that provider's models together."""
+
+    concurrency: int | None = None
+    requests_per_minute: float | None = None
+
+
+@dataclass(frozen=True)
 class Model:
     """One `[[models]]` of a study."""
 
@@ -58,6 +66,11 @@ class Call:
     batch: str
 
 
+def storable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, as when an emoji is cut off, and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 class Status(StrEnum):
     OK = "ok"
     REFUSED = "refused"
@@ -93,6 +106,7 @@ class Trouble(StrEnum):
     NO_CREDIT = "no credit"  # pause the provider, and leave its cells open
     SETUP = "setup"  # a bad key, an unknown model, a rejected parameter: stop
     REJECTED = "rejected"  # this one request, for good
+    INVALID = "invalid"  # one of those two: other prompts will tell
 
 
 class CallError(Exception):

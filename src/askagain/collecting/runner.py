@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 
 from askagain.collecting.batches import Batch
 from askagain.collecting.pacing import Attempt, Lane
@@ -15,6 +16,7 @@ from askagain.collecting.store import Store
 from askagain.errors import AskAgainError
 
 _SECONDS_BETWEEN_SAVES = 0.5
+_NOTICEABLE_WAIT = 3.0
 
 
 class Runner:
@@ -24,16 +26,19 @@ class Runner:
         """`patience` is the seconds for which to hold a reply that the disk will not take."""
         self._store, self._batch, self._purse = store, batch, purse
         self._concurrency, self._say, self._patience = concurrency, say, patience
-        self.done = self.failed = self.unsaved = 0
+        self.done = self.unsaved = 0
         self.stopped: str | None = None  # why no more calls start
         self._error: BaseException | None = None
         self._disk_failed = False
+        self._told: set[str] = set()  # the models that the user knows to be waited for
 
     def stop(self, reason: str) -> None:
         """From any thread."""
         self.stopped = self.stopped or reason
 
-    async def run(self, lanes: Sequence[Lane]) -> None:
+    async def run(self, lanes: Sequence[Lane], enough: float = inf) -> None:
+        """No call starts after `enough` replies. The lanes can then be run again."""
+        self._goal = self.done + enough
         self._tasks: set[asyncio.Task[None]] = set()
         self._call_ended = asyncio.Event()
         while (delay := self._start_calls(lanes)) is not None or self._tasks:
@@ -46,7 +51,7 @@ class Runner:
 
     def _start_calls(self, lanes: Sequence[Lane]) -> float | None:
         """Starts all that may start. Returns the seconds until another may, if that is only a matter of time."""
-        while not self.stopped and len(self._tasks) < self._concurrency:
+        while not self.stopped and self.done < self._goal and len(self._tasks) < self._concurrency:
             now = time.monotonic()
             upcoming = [(lane, *found) for lane in lanes if (found := lane.upcoming(now))]
             if any(lane.is_on_trial for lane in lanes):
@@ -103,15 +108,18 @@ class Runner:
         self._purse.settle(model, reserved, cost := cost_of(model, reply))
         await self._save(self._store.record_reply, call, reply, cost)
         if reply.status is Status.ERROR:
-            self._count_failure(lane, attempt, CallError(Trouble.PASSING, reply.detail or "an unusable reply"), started)
+            unusable = CallError(Trouble.PASSING, reply.detail or "an unusable reply", billed=True)
+            self._count_failure(lane, attempt, unusable, started)
         else:
             lane.succeed(attempt)
             self.done += 1
 
     def _count_failure(self, lane: Lane, attempt: Attempt, error: CallError, started: float) -> None:
-        self.failed += not lane.fail(attempt, error, started, time.monotonic())
-        # Once such calls have been answered, the fault is in one prompt or one account, and the other models go on.
-        if error.trouble is Trouble.SETUP and attempt.cell.question.search not in lane.proven:
+        lane.fail(attempt, error, started, now := time.monotonic())
+        if not lane.closed and lane.account.opens_at - now > _NOTICEABLE_WAIT and lane.model.name not in self._told:
+            self._told.add(lane.model.name)
+            self._say(f"Waiting for {lane.model.name}, and trying again ({error}).")
+        if lane.is_misconfigured(attempt.cell.question, error):
             self._fail_run(
                 AskAgainError(
                     f"The model {lane.model.name} cannot be asked: {str(error).rstrip('.')}. "
@@ -136,5 +144,5 @@ class Runner:
         self.stop(reason := f"the store cannot be written ({error}); the disk may be full")
         if not self._disk_failed:
             self._disk_failed = True
-            how_long = "until Ctrl-C" if self._patience == float("inf") else f"for {self._patience:g} seconds"
+            how_long = "until Ctrl-C" if self._patience == inf else f"for {self._patience:g} seconds"
             self._say(f"Stopped buying: {reason}. Free some space: saving what has arrived is tried {how_long}.")

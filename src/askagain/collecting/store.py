@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from askagain.collecting.judge import read_verdicts
-from askagain.collecting.records import CallError, Reply, Status
+from askagain.collecting.records import CallError, Reply, Status, storable
 from askagain.errors import AskAgainError
 from askagain.store_format import open_to_write, unusable
 
@@ -41,7 +41,7 @@ class Store:
 
     def record_reply(self, call: int, reply: Reply, cost: float | None) -> None:
         """Without a cost, what was reserved stays charged."""
-        texts = map(_storable, (reply.model, reply.detail, reply.text))
+        texts = (text and storable(text) for text in (reply.model, reply.detail, reply.text))
         documents = map(json.dumps, (asdict(reply.usage), reply.cited, reply.retrieved))
         with self.connection:
             self.connection.execute(
@@ -69,7 +69,7 @@ class Store:
             self.connection.execute(
                 "UPDATE calls SET status = 'error', detail = ?, charged = CASE WHEN ? THEN charged ELSE 0 END "
                 "WHERE id = ?",
-                (_storable(f"{error.trouble}: {error}"), error.billed, call),
+                (storable(str(error)), error.billed, call),
             )
 
     def give_up_lost_calls(self) -> int:
@@ -91,11 +91,6 @@ class Store:
         """The log holds many old copies of each page, so folding it in can free some space."""
         with suppress(sqlite3.Error):
             self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-
-
-def _storable(text: str | None) -> str | None:
-    """JSON can hold half an emoji, and SQLite cannot."""
-    return text and text.encode(errors="replace").decode()
 
 
 @contextmanager

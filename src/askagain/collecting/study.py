@@ -2,23 +2,22 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, fields
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from askagain.collecting.records import Model, Question
+from askagain.collecting.records import Model, Pace, Question
+from askagain.collecting.study_file import study_document
 from askagain.collecting.study_mistakes import Mistakes
-from askagain.collecting.study_models import Respondent, read_judge, read_models
+from askagain.collecting.study_models import Respondent, read_judge, read_models, read_paces
 from askagain.collecting.study_prompts import PLACEHOLDER, Prompt, read_prompts
 from askagain.collecting.study_schema import MOST_CALLS, StudyEntry
 from askagain.collecting.user_function import UserFunction
 from askagain.errors import AskAgainError
+from askagain.paths import user_path
 from askagain.scoring.brands import Brand, read_brands
-
-_MOST_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Study:
     concurrency: int
     cap: float | None  # dollars for one batch
     judge: Model | None
+    paces: Mapping[str, Pace]  # by provider
 
     @property
     def models(self) -> tuple[Model, ...]:
@@ -83,6 +83,7 @@ class Study:
             "concurrency": self.concurrency,
             "cap": self.cap,
             "models": models,
+            "providers": {name: asdict(pace) for name, pace in self.paces.items()},
             "prompts": prompts,
             "judge": self.judge and _model_table(self.judge),
         }
@@ -101,8 +102,8 @@ def read_study(given: GivenStudy) -> Study:
         return given
     if not isinstance(given, str | os.PathLike | Mapping):
         raise AskAgainError(f"A study is the path of a TOML file, or a mapping, not a {type(given).__name__}.")
-    path = None if isinstance(given, Mapping) else Path(given).expanduser()
-    document = _plain(given) if path is None else _document(path)
+    path = None if isinstance(given, Mapping) else user_path(given)
+    document = _plain(given) if path is None else study_document(path)
     folder = Path.cwd() if path is None else path.absolute().parent
 
     mistakes = Mistakes()
@@ -118,31 +119,12 @@ def read_study(given: GivenStudy) -> Study:
         concurrency=entry.concurrency,
         cap=entry.cap,
         judge=read_judge(entry, folder, mistakes),
+        paces=read_paces(entry, mistakes),
     )
     if study.calls > MOST_CALLS:
         mistakes.add("repeats", f"make {study.calls:,} calls in a batch, and the most is {MOST_CALLS:,}. Ask fewer.")
     mistakes.raise_any(str(path or "The study"))
     return study
-
-
-def study_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MOST_BYTES + 1)
-        if len(content) > _MOST_BYTES or content.startswith(b"SQLite"):
-            raise AskAgainError(f"{path} is not a study file. Give the .toml file that describes the study.")
-        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise AskAgainError(f"Cannot open the study {path}: {error.strerror}. `askagain init` writes one.") from None
-    except UnicodeDecodeError:
-        raise AskAgainError(f"The study {path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _document(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(study_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise AskAgainError(f"{path} is not valid TOML: {error}. Correct it there.") from None
 
 
 def _plain(value: Any) -> Any:

@@ -108,6 +108,8 @@ def _hint(name: str, schema: type[Entry], key: str) -> str:
     # TOML gives a key that follows a [table] to that table.
     if key and name in ("brands", "cap", "repeats", "languages", "concurrency"):
         return "If it is meant for the whole study, move it above the first [table]."
+    if not key and name == "requests_per_minute":
+        return "Give it to a model, or to all of a provider's in a table such as [providers.openai]."
     if name in ("budget", "max_cost", "max_spend"):
         return "Did you mean 'cap'?"
     return choices(name, schema.model_fields, most=20)

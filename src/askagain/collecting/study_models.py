@@ -1,4 +1,4 @@
-"""A study's `[[models]]` and `[judge]`, checked and given the study's settings."""
+"""A study's `[[models]]`, `[providers]` and `[judge]`, checked and given the study's settings."""
 
 import re
 from dataclasses import dataclass
@@ -7,9 +7,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from askagain.collecting.providers.simulated_options import read_simulation
-from askagain.collecting.records import Model, Price
+from askagain.collecting.records import Model, Pace, Price
 from askagain.collecting.study_mistakes import KEY_IN_FILE, Mistakes
-from askagain.collecting.study_schema import PROVIDERS, JudgeEntry, Limits, ModelEntry, PriceEntry, StudyEntry
+from askagain.collecting.study_schema import (
+    PROVIDERS,
+    JudgeEntry,
+    Limits,
+    ModelEntry,
+    PaceEntry,
+    PriceEntry,
+    StudyEntry,
+)
 from askagain.collecting.user_function import UserFunction
 from askagain.errors import choices
 
@@ -57,11 +65,25 @@ def read_judge(study: StudyEntry, folder: Path, mistakes: Mistakes) -> Model | N
     return _model(entry, Limits(), "judge", folder, mistakes) if entry else None
 
 
+def read_paces(study: StudyEntry, mistakes: Mistakes) -> dict[str, Pace]:
+    tables = {} if study.providers is None else study.providers
+    if not isinstance(tables, dict):
+        mistakes.add("providers", "must be a table of limits for each provider, such as [providers.openai].")
+        return {}
+    paces = {}
+    for name, table in tables.items():
+        if name not in PROVIDERS:
+            mistakes.add(f"providers.{name}", f"is not a known provider. {choices(name.lower(), PROVIDERS)}")
+        elif entry := mistakes.checked(PaceEntry, table, f"providers.{name}"):
+            paces[name] = Pace(**entry.model_dump())
+    return paces
+
+
 def _model(entry: JudgeEntry, shared: Limits, key: str, folder: Path, mistakes: Mistakes) -> Model:
     _check_provider(entry, key, mistakes)
     if entry.base_url is not None and (fault := _url_fault(entry.base_url)):
         mistakes.add(f"{key}.base_url", fault)
-    if entry.api_key_env is not None and not re.fullmatch(r"(?![a-zA-Z0-9]{30})[A-Za-z_]\w*", entry.api_key_env):
+    if entry.api_key_env is not None and not _is_variable(entry.api_key_env):
         mistakes.add(f"{key}.api_key_env", 'must name an environment variable, such as "MY_KEY", not hold the key.')
     price = None if entry.price is None else mistakes.checked(PriceEntry, entry.price, f"{key}.price")
     if entry.price == {}:
@@ -88,7 +110,7 @@ def _model(entry: JudgeEntry, shared: Limits, key: str, folder: Path, mistakes: 
 def _check_provider(entry: JudgeEntry, key: str, mistakes: Mistakes) -> None:
     provider = entry.provider
     if provider not in PROVIDERS:
-        mistakes.add(f"{key}.provider", f"is not a known provider. {choices(provider.lower(), PROVIDERS)}")
+        mistakes.add(f"{key}.provider", f"is not a known provider. {choices(provider, PROVIDERS)}")
         return
     is_local = provider in ("python", "simulated")
     if entry.model is None and not is_local:
@@ -101,6 +123,11 @@ def _check_provider(entry: JudgeEntry, key: str, mistakes: Mistakes) -> None:
         mistakes.add(f"{key}.function", 'is only for provider = "python". Remove it, or change the provider.')
     if entry.base_url is not None and is_local:
         mistakes.add(f"{key}.base_url", f'means nothing to provider = "{provider}". Remove it, or change the provider.')
+
+
+def _is_variable(name: str) -> bool:
+    is_like_a_key = any(len(word) >= (30 if word.isalpha() else 20) for word in name.split("_"))
+    return bool(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name)) and not is_like_a_key
 
 
 def _url_fault(url: str) -> str | None:

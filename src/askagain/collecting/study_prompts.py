@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from askagain.collecting.study_mistakes import Mistakes
-from askagain.collecting.study_schema import CategoryEntry, PromptEntry, StudyEntry
+from askagain.collecting.study_schema import CategoryEntry, PromptEntry, StudyEntry, tidy
 from askagain.errors import choices
 
 PLACEHOLDER = "{brand}"
@@ -61,6 +61,7 @@ def _category_repeats(
         return {}
     used = list(dict.fromkeys(entry.category for entry in entries.values() if entry.category))
     repeats: dict[str | None, int | None] = {}
+    tables = {tidy(name): table for name, table in tables.items()}
     for name, table in tables.items():
         category = mistakes.checked(CategoryEntry, table, f"categories.{name}")
         repeats[name] = category.repeats if category else None

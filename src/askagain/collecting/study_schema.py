@@ -1,9 +1,10 @@
 """The keys of a study file, and what each may hold."""
 
+import unicodedata
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
 
 PROVIDERS = (
     "openai", "anthropic", "gemini", "perplexity", "xai", "openrouter", "openai-compatible", "python", "simulated",
@@ -11,7 +12,13 @@ PROVIDERS = (
 MOST_REPEATS = 100_000
 MOST_CALLS = 100_000_000
 
-Text = Annotated[str, Field(pattern=r"\S")]
+
+def tidy(label: str) -> str:
+    """A label is part of a cell's identity, so a difference that nobody can see would buy the cell again."""
+    return unicodedata.normalize("NFC", label).strip()
+
+
+Text = Annotated[str, Field(pattern=r"\S"), AfterValidator(tidy)]
 Repeats = Annotated[int, Field(ge=1, le=MOST_REPEATS)]
 Concurrency = Annotated[int, Field(ge=1, le=4096)]
 Dollars = Annotated[float, Field(ge=0)]
@@ -56,17 +63,31 @@ class PriceEntry(Entry):
     call: Dollars = 0.0
 
 
-class JudgeEntry(Limits):
+class PaceEntry(Entry):
+    concurrency: Concurrency | None = None
+    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
+
+
+class JudgeEntry(Limits, PaceEntry):
     name: Text | None = None
     provider: Text
     model: Text | None = None
     base_url: Text | None = None
     api_key_env: Text | None = None
     function: Any = None
-    concurrency: Concurrency | None = None
-    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
     price: dict[str, Any] | None = None
     options: dict[str, JsonValue] = {}
+
+    @field_validator("provider")
+    @classmethod
+    def _in_any_case(cls, provider: str) -> str:
+        return provider.lower()
+
+    @field_validator("base_url")
+    @classmethod
+    def _without_the_endpoint(cls, url: str | None) -> str | None:
+        """People paste the address from a curl example."""
+        return url and url.rstrip("/").removesuffix("/chat/completions")
 
     @field_validator("function")
     @classmethod
@@ -105,7 +126,11 @@ class PromptEntry(Entry):
         texts = [*text, *text.values()] if isinstance(text, dict) else [text]
         if not texts or not all(isinstance(one, str) and one.strip() for one in texts):
             raise ValueError('must be a text, or translations such as { en = "...", pl = "..." }, and none empty')
-        return text
+        if not isinstance(text, dict):
+            return text
+        if len({tidy(language).casefold() for language in text}) < len(text):
+            raise ValueError("must have each language once")
+        return {tidy(language): one for language, one in text.items()}
 
 
 class StudyEntry(Settings):
@@ -115,6 +140,7 @@ class StudyEntry(Settings):
     models: Any = None
     prompts: Any = None
     categories: Any = None
+    providers: Any = None
     judge: Any = None
     languages: Languages | None = None
     repeats: Repeats = 1

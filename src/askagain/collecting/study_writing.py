@@ -10,7 +10,8 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT
 
-from askagain.collecting.study import Study, study_text
+from askagain.collecting.study import Study
+from askagain.collecting.study_file import study_text
 from askagain.errors import AskAgainError
 
 
@@ -45,7 +46,7 @@ def write_new(path: Path, text: str) -> None:
 def resized(study: Study, choice: Choice, folder: Path) -> str:
     """The study's file as it would stand in `folder`. Models and prompts that are left out become comments."""
     assert study.path is not None
-    document: Any = tomlkit.parse(study_text(study.path).replace("\r\n", "\n").rstrip("\n") + "\n")
+    document: Any = tomlkit.parse(study_text(study.path).rstrip("\n") + "\n")
     document["repeats"] = choice.repeats
     if choice.languages:
         document["languages"] = list(choice.languages)

@@ -47,7 +47,7 @@ def open_reasons(models: Sequence[ModelTally], judge: JudgeTally | None, stopped
         if model.stopped:
             reasons.append(f"{model.model} has {counted(model.open, 'open cell')}: {model.stopped}.")
         elif model.failed:
-            reasons.append(f"{model.model} failed on {counted(model.failed, 'cell')}, last with {model.last_error}")
+            reasons.append(f"{model.model} failed on {counted(model.failed, 'cell')}, last with: {model.last_error}")
         if model.cut_off + model.empty > model.ok / 10:
             reasons.append(
                 f"{model.model} has {counted(model.cut_off + model.empty, 'cut-off or empty answer')}, counted as "
@@ -58,9 +58,10 @@ def open_reasons(models: Sequence[ModelTally], judge: JudgeTally | None, stopped
     return reasons
 
 
-def next_step(complete: bool, bought: int) -> str:
+def next_step(complete: bool, bought: int, cap: float | None) -> str:
     if not complete:
-        return "Run the same command again to buy only what is open. If the cap stopped it, raise the cap with --cap."
+        again = "Run the same command again to buy only what is open."
+        return again if cap is None else f"{again} If the cap stopped it, raise the cap with --cap."
     return f"The batch is {'' if bought else 'already '}complete. {_NEW_BATCH}"
 
 

@@ -15,6 +15,7 @@ _BRAND_COLUMNS = {
     "visibility": ("visibility", "{:.1%}"),
     "rank": ("mean rank", "{:.2f}"),
     "sentiment": ("sentiment", "{:+z.2f}"),
+    "recommended": ("recommended", "{:.1%}"),
     "own_citations": ("own citations", "{:,}"),
 }
 
@@ -39,6 +40,8 @@ def brand_blocks(summary: pl.DataFrame, whole: bool) -> list[Block]:
     ]
     title = "Brands" + f" (the {shown.height} named most; --audit shows all)" * (shown.height < summary.height)
     blocks: list[Block] = [Table(title, ["brand", *(_BRAND_COLUMNS[name][0] for name in names)], rows)]
+    if "recommended" in names:
+        blocks.append("Recommended is the share of the judged answers naming a brand that also recommend it.")
     if summary["prompted"].sum():
         blocks.append("Visibility and rank leave out the answers whose prompt names the brand itself.")
     if never := summary.filter(named=0)["brand"].to_list():

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from askagain.errors import AskAgainError
+from askagain.paths import user_path
 from askagain.store_format import COUNTS, MAGIC, SUFFIX, open_to_read, store_beside, unusable
 from askagain.tables.table import PolarsTable
 
@@ -76,7 +77,7 @@ def is_store(source: object) -> bool:
     """Whether it is a store, or the study file beside one. A pipe is not looked into, since that would empty it."""
     if not isinstance(source, str | os.PathLike):
         return isinstance(source, StoreTable)
-    path = _expanded(source)
+    path = user_path(source)
     if path.suffix.lower() in (SUFFIX, ".toml"):
         return True
     with suppress(OSError, ValueError):
@@ -87,7 +88,7 @@ def is_store(source: object) -> bool:
 
 
 def read_store(source: str | os.PathLike[str]) -> StoreTable:
-    path = _expanded(source)
+    path = user_path(source)
     if not path.is_file():
         raise AskAgainError(f"There is no file {os.fspath(source)}. Check the path.")
     study, path = (path, store_beside(path)) if path.suffix.lower() == ".toml" else (path.with_suffix(".toml"), path)
@@ -103,7 +104,3 @@ def read_store(source: str | os.PathLike[str]) -> StoreTable:
     if not table.height:
         raise AskAgainError(f"The store {path} has no answers to its study yet. Run `askagain collect` on the study.")
     return table
-
-
-def _expanded(source: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on "~draft.csv"

@@ -70,9 +70,8 @@ def test_a_usual_key_goes_to_another_server_only_when_named(url):
     check_key(question("openai", base_url=url, api_key_env="OPENAI_API_KEY").model)
 
 
-@pytest.mark.parametrize("api_key_env", [None, "sk-secret", "gsk_secret0123456789abcdefgh"])
-def test_a_mistaken_key_is_not_repeated(monkeypatch, api_key_env):
+def test_a_mistaken_key_is_not_repeated(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret\nsecret")
     with pytest.raises(AskAgainError) as raised:
-        check_key(question("openai", api_key_env=api_key_env).model)
+        check_key(question("openai").model)
     assert "secret" not in str(raised.value)

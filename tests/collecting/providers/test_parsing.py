@@ -52,6 +52,8 @@ def incomplete(reason):
         ("openai-compatible", chat(None), "empty", ""),
         ("openai-compatible", chat(None, refusal="No"), "refused", ""),
         ("openai-compatible", chat("<think>Globex?</think>\nAcme"), "ok", "Acme"),
+        ("openai-compatible", chat("Globex?\n</think>\n\nAcme"), "ok", "Acme"),
+        ("openai-compatible", chat("Acme writes <think> and </think>."), "ok", "Acme writes <think> and </think>."),
         ("openai-compatible", chat([{"type": "thinking"}, {"type": "text", "text": "Acme"}]), "ok", "Acme"),
         ("openai-compatible", chat("Acme \ud83d"), "ok", "Acme ?"),
     ],

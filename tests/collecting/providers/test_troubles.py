@@ -10,7 +10,7 @@ from askagain.collecting.providers import parse
 from askagain.collecting.records import CallError, Model, Question, Status, Trouble
 
 SDKS = ["openai", "anthropic", "gemini"]
-BUSY, PASSING, NO_CREDIT, SETUP, REJECTED = Trouble
+BUSY, PASSING, NO_CREDIT, SETUP, REJECTED, INVALID = Trouble
 CHECK_BILLING = "You exceeded your current quota, please check your plan and billing details."
 
 
@@ -40,6 +40,7 @@ def failure(server, provider, **settings):
         ("openai", 401, error(code="invalid_api_key"), SETUP),
         ("openai", 404, error(code="model_not_found"), SETUP),
         ("openai", 400, error("Unsupported parameter: 'temperature'"), SETUP),
+        ("openai", 400, error("Bad request."), INVALID),
         ("openai", 400, error(code="invalid_prompt"), REJECTED),
         ("openai", 400, error(code="context_length_exceeded"), REJECTED),
         ("openai", 500, error(), PASSING),

@@ -19,7 +19,8 @@ from askagain.collecting.providers.writing import given, location
 from askagain.collecting.records import Question, Reply, Status, Usage
 
 # Local servers leave a model's reasoning in the text, where the brands that it only considered would count as named.
-_REASONING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+# Some chat templates write the opening tag themselves, so that only the closing one comes back.
+_REASONING = re.compile(r"\A(?:\s*<think>.*?(?:</think>\s*|\Z)|(?:(?!<think>).)*?</think>\s*)", re.DOTALL)
 
 
 def compatible_request(question: Question) -> Json:
@@ -45,7 +46,7 @@ def read(document: Json) -> Reply:
     content = choice["message"].get("content") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
-    text = _REASONING.sub("", content)
+    text = _REASONING.sub("", content) if "think>" in content else content
 
     annotations = [at(each, "url_citation") or each for each in items(choice, "message", "annotations")]
     listed = items(document, "citations") or [at(result, "url") for result in items(document, "search_results")]

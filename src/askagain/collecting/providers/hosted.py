@@ -65,11 +65,22 @@ class Hosted:
             failure: CallError | None = self._without_response(error)
         else:
             body = self._redactor.body(response.body)
-            failure = call_error(response.status, response.headers, body)
+            if failure := call_error(response.status, response.headers, body):
+                failure.args = (f"{failure}{self._hint(response.status)}",)
         # Raised out here, so that it carries no exception of the SDK, whose request holds the key.
         if failure:
             raise failure
         return body
+
+    def _hint(self, status: int) -> str:
+        """The usual slips with a server of one's own."""
+        if 300 <= status < 400:
+            return " (a redirect, which is not followed: give the final address as base_url)"
+        if status in (404, 405) and self._model.base_url:
+            return f" (asked at {self._model.base_url.rstrip('/')}{self._service.path})"
+        if status in (401, 403) and not key_for(self._model):
+            return " (no key was sent: name the variable that holds it with api_key_env)"
+        return ""
 
     def _without_response(self, error: Exception) -> CallError:
         import httpx2

@@ -35,10 +35,6 @@ def key_for(model: Model) -> str | None:
 
 def _key_variables(model: Model) -> tuple[str, ...]:
     if model.api_key_env:
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", model.api_key_env) or _looks_like_key(model.api_key_env):
-            raise AskAgainError(
-                f"The api_key_env of model {model.name!r} must be the name of an environment variable, not the key."
-            )
         return (model.api_key_env,)
     usual = SERVICES[model.provider].key_variables if model.provider in SERVICES else ()
     if usual and not is_own_server(model) and not is_loopback(model.base_url):
@@ -47,10 +43,6 @@ def _key_variables(model: Model) -> tuple[str, ...]:
             "Name the variable that holds that server's key with api_key_env."
         )
     return usual
-
-
-def _looks_like_key(name: str) -> bool:
-    return any(len(word) >= 20 and not word.isalpha() for word in name.split("_"))
 
 
 def is_own_server(model: Model) -> bool:

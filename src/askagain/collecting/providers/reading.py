@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from askagain.collecting.records import Reply, Status, Usage
+from askagain.collecting.records import Reply, Status, Usage, storable
 
 Json = dict[str, Any]
 Ending = tuple[Status, str | None]  # how the provider says the answer ended, and why
@@ -21,8 +21,8 @@ def reply(text: str, ending: Ending, cited: Iterable[str], found: Iterable[str],
         status, detail = Status.EMPTY, "The reply has no text."
     citations = _distinct(cited)
     retrieved = tuple(url for url in _distinct(found) if url not in citations)
-    returned_model = _storable(model) if isinstance(model, str) else None
-    return Reply(status, _storable(text), citations, retrieved, returned_model, usage, detail and _storable(detail))
+    returned_model = storable(model) if isinstance(model, str) else None
+    return Reply(status, storable(text), citations, retrieved, returned_model, usage, detail and storable(detail))
 
 
 def at(document: Any, *keys: str) -> Any:
@@ -72,9 +72,4 @@ def has_span(annotation: Any) -> bool:
 
 
 def _distinct(urls: Iterable[Any]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(_storable(url) for url in urls if url and isinstance(url, str)))
-
-
-def _storable(text: str) -> str:
-    # JSON can hold half of a surrogate pair, as when an emoji is cut off, and UTF-8 cannot.
-    return text.encode(errors="replace").decode()
+    return tuple(dict.fromkeys(storable(url) for url in urls if url and isinstance(url, str)))

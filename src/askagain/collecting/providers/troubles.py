@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from askagain.collecting.providers.reading import amount, at, items
-from askagain.collecting.records import CallError, Trouble
+from askagain.collecting.records import CallError, Trouble, storable
 
 _LONGEST_MESSAGE = 500
 
@@ -23,6 +23,7 @@ _ABOUT_THE_PROMPT = re.compile(
     r"content[_ ](policy|filter|management)|invalid_prompt|moderation|flagged|usage (policy|guidelines)"
     r"|_policy_violation|(bio|cyber)_policy|context[_ ](length|size|window)|prompt is too long|input token count"
 )
+_ABOUT_SETTINGS = re.compile(r"model|\bkey\b|parameter|temperature|_tokens")
 # The HTTP status that an error inside a 200 stands for.
 _STATUS_OF_CODE = {
     r"rate_limit|too_many_requests|resource_exhausted": 429,
@@ -48,7 +49,7 @@ def error_in(document: Any) -> Any:
 
 def error_message(error: Any) -> str:
     message = str(at(error, "message") or at(error, "detail") or error)
-    return " ".join(message.encode(errors="replace").decode().split())[:_LONGEST_MESSAGE]
+    return " ".join(storable(message).split())[:_LONGEST_MESSAGE]
 
 
 def call_error(status: int, headers: Mapping[str, str], body: bytes) -> CallError | None:
@@ -61,7 +62,7 @@ def call_error(status: int, headers: Mapping[str, str], body: bytes) -> CallErro
             return None
         error = error or "The provider gave up on the answer."
         status = _status_inside(error)
-    error = error or document or body.decode(errors="replace") or "no message"
+    error = error or (body.decode(errors="replace") if document is None else document) or "no message"
     trouble = _trouble(status, error)
     if succeeded and trouble is Trouble.REJECTED:
         return None
@@ -107,7 +108,7 @@ def _trouble(status: int, error: Any) -> Trouble:
         return Trouble.PASSING
     if status == 413 or (status in (400, 403, 422) and _ABOUT_THE_PROMPT.search(f"{codes} {words}")):
         return Trouble.REJECTED
-    return Trouble.SETUP
+    return Trouble.INVALID if status in (400, 422) and not _ABOUT_SETTINGS.search(words) else Trouble.SETUP
 
 
 def _wait(headers: Mapping[str, str], error: Any) -> float | None:
