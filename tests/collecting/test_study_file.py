@@ -36,7 +36,6 @@ def read(tmp_path):
     ("old", "new"),
     [
         ("\n", "\r\n"),
-        ("\n", "\r"),
         ("é", "e\u0301"),
         ('"best"', '" best"'),
         ("some-model", "some-model "),
@@ -55,6 +54,7 @@ def test_a_harmless_difference_gives_the_same_study(read, old, new):
     [
         ("api_key = “hunter2”", "curly quotes"),
         ("repeats\xa0= 2", "no-break"),
+        ("repeats = 2\rcap = 1", "line endings"),
         ("search = True", "lower case"),
         ("repeats: 2", "Write ="),
         ("cap = $5", "plain number"),

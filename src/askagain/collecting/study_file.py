@@ -10,6 +10,7 @@ from askagain.errors import AskAgainError
 _MOST_BYTES = 50_000_000
 # Tried in order on the line at fault, which is never shown, since it could hold a key.
 _SLIPS = {
+    r"\r": "Its lines end in CR alone. Save it with Unix or Windows line endings.",
     r"^\s*```": "Remove the ``` lines around the study.",
     r"[=\[,]\s*[“”„‘’«]|[“”’»]\s*[,\]}]?\s*$": "Replace the curly quotes around the value with straight ones.",  # noqa: RUF001
     r"[^\S \t]|[\u200b\ufeff]": "The line has a no-break or invisible space. Type it again.",
@@ -33,7 +34,7 @@ def study_text(path: Path) -> str:
         raise AskAgainError(f"Cannot open the study {path}: {error.strerror}. `askagain init` writes one.") from None
     except UnicodeDecodeError:
         raise AskAgainError(f"The study {path} is not UTF-8 text. Save it as UTF-8.") from None
-    return re.sub("\r\n?", "\n", text)
+    return text.replace("\r\n", "\n")
 
 
 def study_document(path: Path) -> dict[str, Any]:
