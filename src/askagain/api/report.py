@@ -23,15 +23,17 @@ from askagain.api.report_result import PAGE_SUFFIXES, Basis, Report
 from askagain.api.report_rounds import Days, Rounds, last_rounds, rows_of, span_of, times_of
 from askagain.api.threshold import threshold
 from askagain.change.observations import Mask
+from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
 from askagain.reporting.page.findings import LEAST_PERIODS
 from askagain.scoring.rows import MOST_ROWS
-from askagain.tables import Source, role_of
+from askagain.tables import Source, read_scored, role_of
 from askagain.tables.columns import ColumnOption, split_pairs
 from askagain.tables.filters import WhereOption
 from askagain.tables.panel import Panel, PanelOptions
 from askagain.tables.table import Table
 from askagain.tables.writing import check_destination
+from askagain.variance.records import DesignSummary
 
 if TYPE_CHECKING:
     from askagain.scoring.brands import GivenBrands
@@ -41,8 +43,10 @@ if TYPE_CHECKING:
 _Part = TypeVar("_Part")
 _DRAWS = 2000  # for the threshold curves, which are drawn and not quoted to the last digit
 _LEAST_HISTORY = 3
+_MOST_CHECKED = 8000  # cells, or rows of shared answers; beyond this the sensitivity check takes many seconds
 
 
+@takes_cluster
 def report(
     source: Source,
     *,
@@ -55,7 +59,9 @@ def report(
     facets: Names = None,
     where: WhereOption = None,
     column: ColumnOption = None,
+    shared_answers: bool = False,
     seed: int = 0,
+    cluster: str | None = None,
 ) -> Report:
     """Runs every analysis that the data supports, and puts them on one self-contained page.
 
@@ -66,7 +72,7 @@ def report(
         out: Write the page here, as `save` does.
         title: The page's heading.
         brands, sentiment: For raw answers, as in `score`.
-        outcome, object, facets, where, column, seed: As in `decompose`.
+        outcome, object, facets, where, column, shared_answers, seed, cluster: As in `decompose`.
     """
     seed, inputs = checked_seed(seed), (source, brands)
     if out is not None:
@@ -83,7 +89,7 @@ def report(
             obstacles[part] = str(error)
             return None
 
-    panel = attempt("movement", lambda: scored_panel(table, options))
+    panel = attempt("movement", lambda: _panel(table, options, reading))
     comparison = monitoring = thresholds = rounds = times = None
     now = np.ones(table.height, np.bool_)
     if panel is not None:
@@ -102,13 +108,17 @@ def report(
     decomposition = None
     if panel is None or panel.metrics.successes is not None or panel.metrics.means:
         own = _for_decompose(reading, panel, rows, sentiment is not None)
-        decomposition = attempt("standing", lambda: _decomposed(latest, panel, now, own, seed))
+        own |= {"shared_answers": shared_answers or _shares_answers(panel), "seed": seed}
+        decomposition = attempt("standing", lambda: _decomposed(latest, panel, now, own))
+        if decomposition and _is_quick_to_check(decomposition.design):
+            checked = attempt("sensitivity", lambda: _decomposed(latest, panel, now, own | {"sensitivity": True}))
+            decomposition = checked or decomposition
     if decomposition is None and thresholds is None and comparison is None:
-        raise AskAgainError(obstacles.get("standing") or next(iter(obstacles.values())))
+        raise AskAgainError(obstacles.get("standing" if panel else "movement") or next(iter(obstacles.values())))
     planned = attempt("budget", lambda: plan(decomposition, seed=seed)) if decomposition else None
     if decomposition is not None:
         notes += [note for note in decomposition.notes if panel is None or not note.startswith("Left out")]
-    notes += [f"Part of the report is missing. {obstacles[p]}" for p in obstacles if p not in ("thresholds", "budget")]
+    notes += [f"Part of the report is missing. {obstacles[p]}" for p in obstacles if p in ("standing", "movement")]
 
     used = None if panel is None else panel.answers.rows[now[panel.answers.rows]]
     dates = None if times is None else span_of(times[used])
@@ -127,6 +137,7 @@ def report(
             inputs=tuple(given for given in inputs if isinstance(given, str | os.PathLike)),
             dates=dates or (rounds.names[1] if rounds and not now.all() else None),
             latest_round=not now.all(),
+            has_counts=panel is not None and panel.metrics.trials is not None,
             rows=rows,
             obstacles=obstacles,
             seed=seed,
@@ -135,6 +146,27 @@ def report(
     if out is not None:
         result.save(out)
     return result
+
+
+def _panel(table: Table, options: PanelOptions, reading: dict[str, Any]) -> Panel:
+    """Where only `decompose` can tell the outcome, such as a lone column of numbers, `reading` takes its choice."""
+    try:
+        return scored_panel(table, options)
+    except AskAgainError as error:
+        try:
+            outcome = read_scored(table, **reading).outcome
+            panel = scored_panel(table, replace(options, outcome=outcome))
+        except AskAgainError:
+            raise error from None
+    reading["outcome"] = outcome
+    return panel
+
+
+def _shares_answers(panel: Panel | None) -> bool:
+    """Without ids, a rank or a list of citations still shows that the brands were found in one answer."""
+    if panel is None or not panel.linked or panel.column_of("answer") is not None:
+        return False
+    return len(panel.answers.rows) < len(panel.answer) and ("rank" in panel.metrics.means or bool(panel.citations))
 
 
 def _compared(table: Table, rounds: Rounds, reading: Mapping[str, Any]) -> Comparison:
@@ -180,15 +212,19 @@ def _for_decompose(
     return own
 
 
+def _is_quick_to_check(design: DesignSummary) -> bool:
+    return (design.rows if design.answer else design.cells) <= _MOST_CHECKED
+
+
 def _has_visibility(panel: Panel) -> bool:
     return panel.metrics.successes is not None and not np.isnan(panel.metrics.successes).all()
 
 
-def _decomposed(latest: Table, panel: Panel | None, now: Mask, options: Mapping[str, Any], seed: int) -> Decomposition:
+def _decomposed(latest: Table, panel: Panel | None, now: Mask, options: Mapping[str, Any]) -> Decomposition:
     if panel is None or panel.metrics.successes is None:
-        return decompose(latest, seed=seed, **options)
+        return decompose(latest, **options)
     if panel.metrics.trials is None and (options["outcome"] or panel.column_of("mentioned") is not None):
-        return decompose(latest, seed=seed, **options)
+        return decompose(latest, **options)
     # `decompose` takes single answers, so a count of 3 in 5 becomes five rows.
     successes, trials = panel.metrics.successes, panel.metrics.trials
     used = np.flatnonzero(~np.isnan(successes) & now[panel.answers.rows][panel.answer])
@@ -209,4 +245,5 @@ def _decomposed(latest: Table, panel: Panel | None, now: Mask, options: Mapping[
     )
     named = None if options["facets"] is None else [facet.name for facet in facets]
     roles = {role: name for role, name in options["column"].items() if name in frame.columns}
-    return decompose(frame, outcome="mentioned", object=panel.brand.name, facets=named, column=roles, seed=seed)
+    own = {"outcome": "mentioned", "object": panel.brand.name, "facets": named, "column": roles, "where": None}
+    return decompose(frame, **{**options, **own, "shared_answers": False})

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from askagain.change.lead import Lead, paired_p_values, units_needed
-from askagain.change.observations import ALPHA, joined, total
+from askagain.change.observations import ALPHA, Ints, joined
 from askagain.grouping import rank_within
 from askagain.tables import Labels, ScoredTable, role_of
 from askagain.tables.codes import combine
@@ -33,17 +33,15 @@ def leads_of(table: ScoredTable, scores: Sequence[Score], independent_repeats: b
         answer = combine([cell, table.answer.codes])
     else:
         answer = combine([cell, rank_within(combine([cell, subject]))])
-    sampled = _sampled_facet(table.facets)
-    topics = [facet.codes for facet in table.facets if facet.role == "topic"]  # prompt ids may restart in each
-    prompt = group if sampled is None else combine([group, sampled.codes, *topics])
-
-    def counts(unit: np.typing.NDArray[np.intp]) -> np.typing.NDArray[np.float64]:
-        return total(group[joined(group, unit)[1]], None, len(groups))
-
-    by_prompt = counts(prompt) >= units_needed(alpha)
-    question, unit = (combine([group, np.where(by_prompt[group], own, answer)]) for own in (cell, prompt))
+    # From the finest unit to the coarsest, each group keeps the last one of which it has enough.
+    unit, sampled = answer, np.full(len(groups), None)
+    for name, codes in _samples(table.facets):
+        coarser = combine([group, codes])
+        enough = _counts(coarser, group) >= units_needed(alpha)
+        unit, sampled[enough] = combine([group, np.where(enough[group], coarser, unit)]), name
+    question = combine([group, np.where(sampled.astype(np.bool_)[group], cell, answer)])
     values = -table.values if role_of(table.outcome) == "rank" else table.values
-    p_values, units = paired_p_values(values, subject, question, unit, leads), counts(unit)
+    p_values, units = paired_p_values(values, subject, question, unit, leads), _counts(unit, group)
 
     found = []
     for first, second, *others in contests:
@@ -58,7 +56,7 @@ def leads_of(table: ScoredTable, scores: Sequence[Score], independent_repeats: b
             p_value=min(max(rivals.values()) * len(contests), 1.0),
             real=not contenders,
             contenders=contenders,
-            sampled=sampled.name if sampled and by_prompt[at] else None,
+            sampled=sampled[at],
             units=int(units[at]),
             enough=bool(units[at] >= units_needed(alpha)),
         )
@@ -66,7 +64,16 @@ def leads_of(table: ScoredTable, scores: Sequence[Score], independent_repeats: b
     return tuple(found)
 
 
-def _sampled_facet(facets: Sequence[Labels]) -> Labels | None:
-    """The prompts, or else whatever has the most levels and is no short list, such as an evaluation's items."""
+def _counts(unit: Ints, group: Ints) -> Ints:
+    return np.bincount(group[joined(group, unit)[1]])
+
+
+def _samples(facets: Sequence[Labels]) -> list[tuple[str, Ints]]:
+    """The prompts, or an evaluation's items; then their topics, because paraphrases of one question are alike."""
     open_ended = [facet for facet in facets if facet.role not in LISTED_ROLES]
-    return max(open_ended, key=lambda facet: (facet.role == "prompt", len(facet.levels)), default=None)
+    if not open_ended:
+        return []
+    finest = max(open_ended, key=lambda facet: (facet.role == "prompt", len(facet.levels)))
+    topics = [(facet.name, facet.codes) for facet in open_ended if facet.role == "topic"]
+    # Prompt ids may restart in each topic.
+    return [(finest.name, combine([finest.codes, *(codes for _, codes in topics)])), *topics]

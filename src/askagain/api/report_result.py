@@ -17,8 +17,8 @@ from askagain.api.serialise import as_json
 from askagain.api.thresholds import Thresholds
 from askagain.change.lead import Lead
 from askagain.reporting.blocks import Block, Charted, Charts
-from askagain.reporting.page.findings import Budget, Findings, History, Movement, Standing
-from askagain.reporting.page.method_sections import methods, warning
+from askagain.reporting.page.findings import Budget, Checked, Findings, History, Movement, Standing
+from askagain.reporting.page.method_sections import cautions, methods
 from askagain.reporting.page.opening import answers
 from askagain.tables.writing import write_file
 
@@ -37,6 +37,7 @@ class Basis:
     inputs: tuple[str | os.PathLike[str], ...]
     dates: str | None
     latest_round: bool
+    has_counts: bool  # of answers, which `decompose` takes to be each brand's own
     rows: "Rows | None"
     obstacles: Mapping[str, str]
     seed: int
@@ -70,7 +71,7 @@ class Report(Charted):
 
     def blocks(self) -> list[Block]:
         opening = [f"{each.question} {each.headline} {each.text}" for each in answers(self._findings)]
-        return [*opening, *filter(None, [warning(self._findings)])]
+        return [*opening, *cautions(self._findings)]
 
     def to_dict(self) -> dict[str, Any]:
         found = self._findings
@@ -102,14 +103,13 @@ class Report(Charted):
         basis, fit, plan, limits = self._basis, self.decomposition, self.plan, self.thresholds
         moves, past = self.comparison, self.monitoring
         scored = basis.rows and ScoredAnswers((), basis.rows, False)
-        if fit is not None:
-            answered, subject = fit.design.queries, f"{fit.vocabulary.measure} by {fit.vocabulary.object}"
-        elif limits is not None:
-            answered, subject = round(limits.overall.runs * limits.overall.cells), "mentions and citations"
+        if limits and (basis.has_counts or not fit):
+            answered = round(limits.overall.runs * limits.overall.cells)
         else:
-            answered, subject = moves.after.answers if moves else 0, "what changed"
+            answered = fit.design.queries if fit else moves.after.answers if moves else 0
+        subject = f"{fit.vocabulary.object} {fit.vocabulary.measure}" if fit else "mentions and citations"
         return Findings(
-            title=basis.title or f"AI answers: {subject}",
+            title=basis.title or f"{subject[0].upper()}{subject[1:]} in AI answers",
             source=basis.source,
             answers=answered,
             dates=basis.dates,
@@ -134,12 +134,7 @@ class Report(Charted):
         )
 
     def _standing(self, fit: Decomposition) -> Standing:
-        return Standing(
-            fit.vocabulary,
-            fit.description,
-            fit.every_score,
-            self.leads,
-            fit.language_effects,
-            fit.components,
-            fit.converged,
-        )
+        found = fit.sensitivity
+        checked = Checked(found.fits, found.verdict, found.channel_verdict) if found else None
+        parts = fit.every_score, self.leads, fit.language_effects, fit.components
+        return Standing(fit.vocabulary, fit.description, *parts, fit.converged, checked)

@@ -12,7 +12,7 @@ from askagain.errors import AskAgainError
 from askagain.tables.codes import combine
 from askagain.tables.dates import read_times
 from askagain.tables.keys import KeptRows
-from askagain.tables.labels import tidy
+from askagain.tables.labels import Labels, tidy
 from askagain.tables.panel import Panel
 from askagain.tables.table import Table
 from askagain.tables.views import Borrowed, View
@@ -64,9 +64,15 @@ def last_rounds(panel: Panel, times: Days, notes: list[str]) -> Rounds | None:
         earlier, later = present[-last - 1 : -last], present[-last:]
     before, now = np.isin(number, earlier), np.isin(number, later)
 
-    # One model at a time is a model and its successor, which `compare` tests.
     facets = [panel.answers.labels(at) for at in panel.facets]
-    asked = [f.codes for f in facets if f.role != "model" or unit != "batch"]
+    # In a history of one model at a time, a new name is its successor.
+    is_history = unit == "batch" or (unit == "week" and len(present) > 2)
+
+    def is_succeeded(facet: Labels) -> bool:
+        alone = all(np.ptp(facet.codes[side[answers]]) == 0 for side in (before, now))
+        return is_history and facet.role == "model" and alone
+
+    asked = [facet.codes for facet in facets if not is_succeeded(facet)]
     cell = combine([np.zeros_like(answers), *asked])
     first, second = (np.unique(cell[side[answers]]) for side in (before, now))
     if 2 * len(np.intersect1d(first, second)) < min(len(first), len(second)):

@@ -25,7 +25,9 @@ def report(
     facets: options.Facets = None,
     where: options.Where = None,
     column: options.Column = None,
+    shared_answers: options.SharedAnswers = False,
     seed: options.Seed = 0,
+    cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
     """Give me one page that I can send to a client."""

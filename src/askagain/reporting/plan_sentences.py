@@ -248,7 +248,7 @@ class PlanWriter:
         parents = [_noun(self._pilot, parent) for parent in self._pilot.facet(name).parents]
         return counted(size, _noun(self._pilot, name)) + f" in each {listed(parents)}" * bool(parents)
 
-    def order(self, design: PlannedDesign) -> str:
+    def order(self, design: PlannedDesign, times: str = " x ") -> str:
         pilot, parts = self._pilot, []
         for facet in pilot.facets:
             size = design.sizes[facet.name]
@@ -260,7 +260,7 @@ class PlanWriter:
         elif pilot.calls > 1:
             total += f" in all for {counted(pilot.objects or 0, pilot.object or '')}"
         cost = "" if design.cost is None else f", costing {money(design.cost)}"
-        return f"{' x '.join(parts)} ({total}{cost})"
+        return f"{times.join(parts)} ({total}{cost})"
 
     def margin(self, margin: float) -> str:
         return f"±{self.units.number(margin)}{self.units.name}"

@@ -6,6 +6,8 @@ from askagain.reporting.words import Units, counted, listed, plural
 from askagain.variance.records import LISTED_ROLES, Component, DesignSummary, Score
 from askagain.variance.terms import RESIDUAL
 
+TIMES = " \N{MULTIPLICATION SIGN} "
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -87,7 +89,7 @@ class Vocabulary:
             return f"Asking again, for all {plural(self.object)} alike"
         if self.is_signal(component):
             return f"Real differences between {plural(self.object)}"
-        name = " \N{MULTIPLICATION SIGN} ".join(self._parts(component))
+        name = TIMES.join(self._parts(component))
         return name[0].upper() + name[1:]
 
     def meaning(self, component: Component) -> str:
@@ -103,6 +105,12 @@ class Vocabulary:
         if len(others) < len(self._parts(component)):
             return f"which {self.object} does well depends on the {condition}"
         return f"the {condition} lifts or lowers all {plural(self.object)} alike"
+
+    def cause(self, component: Component) -> str:
+        """What one does that brings in this noise."""
+        if component.term in (RESIDUAL, self.design.answer):
+            return "asking again" if self.design.replicated else "the single answer"
+        return f"the choice of {listed(noun for noun in self._parts(component) if noun != self.object)}"
 
     def _parts(self, component: Component) -> list[str]:
         nouns = {self.object_column or "": self.object, **self.nouns}

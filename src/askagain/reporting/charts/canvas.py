@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from rich.cells import cell_len, set_cell_size
 from askagain.reporting.blocks import CHART_SUFFIXES, inert
 from askagain.tables.writing import write_file
 
-WIDTH, EDGE = 320, 4  # in points, as all lengths here are
+WIDTH, EDGE = 300, 2  # in points, as all lengths here are
 TEXT, SMALL = 9.5, 9
 INK, MUTED, GRID, BAND = "#18232f", "#55626f", "#e4e8ec", "#d5dbe1"
 # After Okabe and Ito. No meaning rests on colour alone: each has its own shape or label too.
@@ -66,9 +67,11 @@ class Chart(Figure):
     """A matplotlib figure that is laid out from the top down, and shows in a notebook without pyplot."""
 
     def __init__(self, title: str, subtitle: str, body: float, key: Sequence[Artist] = ()) -> None:
-        titles, lines = textwrap.wrap(inert(title), 46), textwrap.wrap(inert(subtitle), 68)
+        titles, lines = textwrap.wrap(inert(title), 44), textwrap.wrap(inert(subtitle), 67)
         heading = 6 + 14 * len(titles) + 12 * len(lines)
-        self.top = heading + 6 + 14 * ((len(key) + 1) // 2)
+        fits_a_line = sum(34 + 4.6 * cell_len(str(entry.get_label())) for entry in key) < WIDTH
+        columns = max(len(key), 1) if fits_a_line else 2
+        self.top = heading + 6 + 14 * ceil(len(key) / columns)
         self.height, self.title = self.top + body, title
         super().__init__(figsize=(WIDTH / 72, self.height / 72), dpi=144)
         for at, line in enumerate(titles):
@@ -78,7 +81,7 @@ class Chart(Figure):
         if key:
             corner = (EDGE / WIDTH, 1 - (heading + 3) / self.height)
             spacing: dict[str, Any] = {"borderpad": 0, "borderaxespad": 0, "columnspacing": 1.2, "handletextpad": 0.5}
-            self.legend(handles=key, loc="upper left", bbox_to_anchor=corner, ncols=2, frameon=False, **spacing)
+            self.legend(handles=key, loc="upper left", bbox_to_anchor=corner, ncols=columns, frameon=False, **spacing)
 
     def write(self, x: float, y: float, text: str, **options: Any) -> None:
         """`y` is from the top."""

@@ -32,8 +32,8 @@ _RUNS = "Times that each question is asked"
 
 
 def _frame(title: str, subtitle: str, key: Sequence[Line2D], across: str, sizes: Sequence[float]) -> tuple[Chart, Axes]:
-    chart = Chart(title, subtitle, _HEIGHT + 42, key)
-    axes = chart.panel(chart.top + 8, _HEIGHT, left=36)
+    chart = Chart(title, subtitle, _HEIGHT + 46, key)
+    axes = chart.panel(chart.top + 12, _HEIGHT, left=36)
     low, high = min(sizes) / 1.25, max(sizes) * 1.25
     axes.set(xscale="log", xlim=(low, high), xlabel=across)
     steps = (1, 2, 5) if high < 150 * low else (1, 3) if high < 2000 * low else (1,)
@@ -63,10 +63,10 @@ def frontier_chart(frontier: Sequence[PlannedDesign], plan: PlanWriter) -> Chart
     first = "recommended" if chosen[0].why == "recommended" else f"{chosen[0].why} design".replace("asked", "your")
     marked = [(chosen, mark(first, ORANGE, "D", ms=6.5, mec="white", mew=0.7))]
     marked += [([today], mark("today", INK, "s", ms=9, mfc="none", mew=1.2))] if today else []
-    line = mark("best design at each budget", BLUE, "o", 1.6, ms=3.5)
+    line = mark("best possible", BLUE, "o", 1.6, ms=3.5)
     subtitle = {
-        "g": "Reliability of the ranking, from 0 (all noise) to 1. Higher is better.",
-        "phi": "Reliability of the scores, from 0 (all noise) to 1. Higher is better.",
+        "g": "Reliability of the ranking, from 0 (all noise) to 1 (perfect).",
+        "phi": "Reliability of the scores, from 0 (all noise) to 1 (perfect).",
         "margin": f"The 95% margin of error{', in points' * (factor > 1)}. Lower is better.",
     }[measure]
     everything = [*frontier, *chosen, *filter(None, [today])]
@@ -117,7 +117,7 @@ def _thresholds(
     looks = list(zip(LINE_COLOURS, _DASHES, strict=True))[: len(curves)]
     # matplotlib leaves a label that starts with an underscore out of the key.
     key = [
-        mark(" " + fitted(name, 125), colour, width=1.5, ls=dash)
+        mark(" " + fitted(name, 115), colour, width=1.5, ls=dash)
         for name, (colour, dash) in zip(curves, looks, strict=True)
     ]
     chart, axes = _frame("The smallest change worth noticing", subtitle, key, across, [*sizes, runs])
@@ -139,11 +139,11 @@ def stability_chart(stability: RankStability, sizes: Sequence[int], runs: float)
     axes.fill_between(sizes, stability.lower, 1, color=PALE_BLUE, alpha=0.6, lw=0)
     axes.plot(sizes, stability.median, color=BLUE, lw=1.6, clip_on=False, marker="o" * (len(sizes) == 1))
     axes.axhline(STABLE, color=ORANGE, lw=1, ls="--")
-    axes.set_ylim(min(0, *stability.lower), 1)
+    axes.set_ylim(0.5 if min(stability.lower) > 0.6 else min(0, *stability.lower), 1)
     _mark_runs(axes, runs, "today")
     return chart
 
 
 def _mark_runs(axes: Axes, runs: float, label: str) -> None:
     axes.axvline(runs, color=MUTED, lw=0.7)
-    axes.text(runs, 1.015, label, transform=axes.get_xaxis_transform(), ha="center", color=MUTED)
+    axes.text(runs, 1.025, label, transform=axes.get_xaxis_transform(), ha="center", color=MUTED)

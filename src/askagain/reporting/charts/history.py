@@ -23,7 +23,7 @@ from askagain.reporting.charts.canvas import (
 )
 from askagain.reporting.metrics import metric_name
 
-_MOST_PANELS, _PITCH, _HEIGHT = 6, 68, 44
+_MOST_PANELS, _PITCH, _HEIGHT = 5, 68, 42
 _SHIFTED = "#fbe6d6"
 
 
@@ -37,14 +37,14 @@ def history_chart(series: Sequence[Series], alarms: Sequence[Alarm], period: str
         own.setdefault(about(alarm), []).append(alarm)
     main = series[0].metric, series[0].kind
 
-    def priority(each: Series) -> tuple[bool, bool, float]:
+    def priority(each: Series) -> tuple[bool, bool, bool, float]:
         size = each.baseline if each.metric == RANK else -each.baseline
-        return about(each) not in own, (each.metric, each.kind) != main, size
+        return about(each) not in own, each.kind != "brand", (each.metric, each.kind) != main, size
 
     wanted = [each for each in series if each.history and (about(each) in own or (each.metric, each.kind) == main)]
     shown = sorted(wanted, key=priority)[:_MOST_PANELS]
     key = [mark(f"each {period}", BLUE, "o", 1.3, ms=3)]
-    key += [mark("alarm", ORANGE, "D"), mark("from the onset to the alarm", _SHIFTED, width=8)] * bool(alarms)
+    key += [mark("alarm", ORANGE, "D"), mark("its onset", _SHIFTED, width=8)] * bool(alarms)
     subtitle = "Each panel has its own scale."
     subtitle += f" {len(shown)} of {len(series):,} series: those with alarms, then the leaders." * (
         len(shown) < len(series)

@@ -14,7 +14,7 @@ from askagain.variance.records import Effect, Score
 
 _MOST_LANGUAGES = 9
 _WEAKER, _AS_EXPECTED, _STRONGER = "#eea066", "#f4f5f6", "#6fb0e0"  # all light enough for dark figures
-_PITCH = 18
+_PITCH, _ROOM = 18, 200
 
 
 @styled()
@@ -25,12 +25,12 @@ def language_chart(effects: Sequence[Effect], scores: Sequence[Score], words: Vo
     for effect in found.values():
         strength[effect.level] += round(1e9 * abs(effect.shrunken))
     texts = {pair: words.brief(effect.score) for pair, effect in found.items()}
-    most = min(_MOST_LANGUAGES, int(216 / (5.2 * max(map(len, texts.values())) + 4)))
+    most = min(_MOST_LANGUAGES, int(_ROOM / (5.2 * max(map(len, texts.values())) + 4)))
     languages = sorted(level for level, _ in strength.most_common(most))
 
-    step = min(216 / len(languages), 54)
+    step = min(_ROOM / len(languages), 60)
     left = WIDTH - EDGE - step * len(languages)
-    is_upright = all(fitted(level, step + 4) == level for level in languages)
+    is_upright = step > 45 or all(fitted(level, step + 4) == level for level in languages)
     heading = 16 if is_upright else 64
     subtitle = f"The figure is the {words.measure}{words.unit_phrase}. The colour is how far that lies from what the "
     subtitle += f"{words.object} and the language suggest."
@@ -44,7 +44,7 @@ def language_chart(effects: Sequence[Effect], scores: Sequence[Score], words: Vo
     for column, level in enumerate(languages):
         x = left + step * (column + 0.5)
         if is_upright:
-            chart.write(x, top - 8, level, ha="center", size=SMALL)
+            chart.write(x, top - 8, fitted(level, step + 4), ha="center", size=SMALL)
         else:
             chart.write(
                 x, top - 4, fitted(level, 62), ha="left", va="center", rotation=90, rotation_mode="anchor", size=SMALL

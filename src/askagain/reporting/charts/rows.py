@@ -35,7 +35,7 @@ from askagain.variance.records import Component, Score
 
 MOST_ROWS = 20
 _FEW_ROWS = 10
-_PITCH = 25
+_PITCH = 28
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ def _rows_chart(
     unit: str = "",
     from_zero: bool = True,
 ) -> Chart:
-    chart = Chart(title, subtitle, _PITCH * len(rows) + 22, key)
-    axes = chart.panel(chart.top, _PITCH * len(rows) + 3, left=EDGE + 4, right=EDGE + 4)
+    chart = Chart(title, subtitle, _PITCH * len(rows) + 20, key)
+    axes = chart.panel(chart.top, _PITCH * len(rows) + 1, left=EDGE + 2, right=EDGE + 2)
     values = [0.0] * from_zero
     for at, row in enumerate(rows):
         is_heading = row.point is None and row.bar is None
@@ -73,7 +73,7 @@ def _rows_chart(
             _draw_row(axes, _PITCH * at + 20, row, factor)
     low, high = min(values), max(values)
     ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high if high > low else low + 1)
-    axes.set(xlim=(ticks[0], ticks[-1]), ylim=(_PITCH * len(rows) + 3, 0), yticks=[])
+    axes.set(xlim=(ticks[0], ticks[-1]), ylim=(_PITCH * len(rows) + 1, 0), yticks=[])
     axes.set_xticks(ticks, [tick_text(tick) + unit for tick in ticks])
     axes.tick_params(axis="x", length=3, color=BAND)
     for label, side in zip(axes.get_xticklabels()[:: len(ticks) - 1], ("left", "right"), strict=True):
@@ -123,6 +123,7 @@ def scores_chart(scores: Sequence[Score], words: Vocabulary) -> Chart:
 
 @styled()
 def variance_chart(components: Sequence[Component], words: Vocabulary) -> Chart:
+    components = [component.observed for component in components]
     shown = sorted(components, key=lambda c: -c.variance)[:_FEW_ROWS]
     rows = []
     for c in shown:
@@ -171,7 +172,7 @@ def changes_chart(changes: Sequence[Change]) -> Chart:
     ]
     key = [mark("noise band", BAND, width=6.5), mark("within noise", BLUE, "o")]
     key += [mark("beyond noise", ORANGE, "D")] * shown[0].changed
-    subtitle = "After less before" + ", in points" * (metric in SHARES) + "."
+    subtitle = "The difference between the two" + ", in points" * (metric in SHARES) + "."
     subtitle += " A row without a band has too few answers." * any(row.bar is None for row in rows)
     subtitle += f" {len(shown)} of {len(changes):,} rows: the changed and the largest." * (len(shown) < len(changes))
     title = f"Change in {metrics.metric_name(metric)}" + f" of {plural(metrics.KIND_NOUNS[first.kind])}" * (

@@ -12,7 +12,7 @@ from askagain.reporting.page.opening import round_name
 from askagain.reporting.page.standing_sections import capped, missing
 from askagain.reporting.words import counted, listed, named
 
-_MOST_CHANGES = 100
+_MOST_ROWS = 100
 _METRICS = {
     "share_of_voice": ("Share of voice", "The brand's share of all mentions of the tracked brands."),
     "rank": ("Rank", "The brand's place among those that an answer names. 1 is first."),
@@ -60,7 +60,7 @@ def _history(history: History) -> Exhibit:
         for a in reversed(history.alarms)
     ]
     header = ["subject", "measure", "since about", "alarm", "before", "after"]
-    tables = [capped("Alarms, the latest first", header, rows, 4, _MOST_CHANGES)] if rows else []
+    tables = [capped("Alarms, the latest first", header, rows, 4, _MOST_ROWS)] if rows else []
     return Exhibit("history", paragraphs, tables, terms)
 
 
@@ -72,7 +72,7 @@ def _movement(movement: Movement, is_monitored: bool) -> list[Exhibit]:
     for at, (metric, kind) in enumerate(shown):
         own = sorted(parts[metric, kind], key=lambda change: (not change.changed, -change.before - change.after))
         changed = [named(change.subject) for change in own if change.changed]
-        paragraphs = [f"Beyond noise: {listed(changed, 6)}." if changed else "All of these are within noise."]
+        paragraphs = [f"Beyond noise: {listed(changed, 6)}." if changed else "Every difference here is within noise."]
         terms = [_METRICS[metric]] if metric in _METRICS else []
         if not at:
             before, after = movement.before, movement.after
@@ -105,7 +105,7 @@ def _movement(movement: Movement, is_monitored: bool) -> list[Exhibit]:
             for c in own
         ]
         header = [metrics.KIND_NOUNS[kind], "verdict", "before", "after", "change", "noise band"]
-        table = capped(f"Every change in {_measure(metric, kind)}", header, rows, 2, _MOST_CHANGES)
+        table = capped(f"Every change in {_measure(metric, kind)}", header, rows, 2, _MOST_ROWS)
         exhibits.append(Exhibit(f"{metric}_by_{kind}", paragraphs, [table], terms))
     return exhibits
 
@@ -147,17 +147,23 @@ def thresholds_section(found: Findings) -> Section:
     ]
     header = [metrics.KIND_NOUNS[first.kind], metrics.metric_name(first.metric), "threshold", "detectable"]
     exhibits = [
-        Exhibit("thresholds", paragraphs, [capped("Today's thresholds, in points", header, rows, most=100)], terms)
+        Exhibit(
+            "thresholds", paragraphs, [capped("Today's thresholds, in points", header, rows, most=_MOST_ROWS)], terms
+        )
     ]
     if (stability := scope.rank_stability) is None:
         return Section("thresholds", title, exhibits, ["For rank stability, track at least two brands that get named."])
-    needed = stability.runs_needed
+    needed, today = stability.runs_needed, f"{round(scope.runs, 1):,g}"
+    times = "once" if needed == 1 else f"{needed} times"
     verdict = (
-        f"The order is not stable even with {counted(found.sizes[-1], 'run')} of each question: some are too close."
+        f"The order is not stable even if each question is asked {found.sizes[-1]} times: some are too close."
         if needed is None
-        else f"The order is stable from {counted(needed, 'run')} of each question. Today's: {round(scope.runs, 1):,g}."
+        else f"The order is stable if each question is asked {times} or more. Today it is {today}."
     )
-    caveat = "This is for the same questions, and for the order as a whole: close neighbours can still swap."
+    caveat = (
+        "This is for the order as a whole, so close neighbours can still swap. And it is for asking the same "
+        "questions again: how the order holds with new ones is the reliability, above."
+    )
     term = ("Rank stability", "Spearman's correlation between the orders that two rounds would give.")
     return Section("thresholds", title, [*exhibits, Exhibit("stability", [verdict, caveat], terms=[term])])
 

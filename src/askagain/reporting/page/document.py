@@ -48,7 +48,7 @@ def page(found: Findings, charts: Mapping[str, Callable[[], "Chart"]]) -> str:
         found=found,
         facts=_facts(found),
         answers=answers(found),
-        warning=method_sections.warning(found),
+        cautions=method_sections.cautions(found),
         sections=[section(found) for section in _SECTIONS],
         methods=method_sections.methods(found),
         drawn=drawn,

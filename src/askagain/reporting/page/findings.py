@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from askagain.change.drift import LEARNING
 from askagain.change.lead import Lead
 from askagain.change.records import Alarm, Batch, Change, Check, Curve, Scope, Series
-from askagain.planning.records import NextLevel
+from askagain.planning.records import FamilyAdvice, NextLevel
 from askagain.reporting.blocks import Table
 from askagain.reporting.plan_sentences import PlanWriter
 from askagain.reporting.vocabulary import Vocabulary
@@ -14,6 +14,15 @@ from askagain.scoring.audit import AuditResult
 from askagain.variance.records import Component, Effect, Score
 
 LEAST_PERIODS = LEARNING + 2  # for an alarm
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The sensitivity check."""
+
+    fits: Sequence[FamilyAdvice]
+    verdict: str
+    channel_verdict: str | None
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Standing:
     effects: Sequence[Effect]
     components: Sequence[Component]
     converged: bool
+    sensitivity: Checked | None
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,23 @@
 """The sections for whoever checks the work: the quality of the data, and the methods."""
 
+from askagain.change.independence import IDENTICAL
 from askagain.reporting import scores, thresholds
 from askagain.reporting.blocks import Table
 from askagain.reporting.page.findings import Exhibit, Findings, Section
 from askagain.reporting.page.opening import round_name
 from askagain.reporting.words import counted, listed, named, plural, sentence
 
+_FEW_COPIES = 0.02  # of the answers
 
-def warning(found: Findings) -> str | None:
+
+def cautions(found: Findings) -> list[str]:
     """What a reader must know before trusting the opening."""
-    if all(check.passed for check in found.checks):
+    simulated = [f"{note} They say nothing about real ones." for note in found.notes if note.endswith("are simulated.")]
+    return [*simulated, *filter(None, [_dependence(found)])]
+
+
+def _dependence(found: Findings) -> str | None:
+    if all(check.passed or (check.name == IDENTICAL and check.value < _FEW_COPIES) for check in found.checks):
         return None
     return "Repeated answers do not look independent, as when they are cached. The noise may be larger than shown."
 
@@ -22,12 +30,14 @@ def quality_section(found: Findings) -> Section:
         paragraphs.append(f"{counted(sum(found.failed.values()), 'call')} gave no usable answer: {reasons}. {rule}")
     else:
         paragraphs.append(
-            "No call failed." if found.failed is not None else f"{rule} Any that were left out are listed here."
+            "No call failed." if found.failed is not None else f"{rule} Any that were left out are in the notes."
         )
     if found.checks:
         tables += [block for block in thresholds.check_blocks(found.checks) if isinstance(block, Table)]
         passed = "The checks found no sign that repeated answers depend on each other, as cached ones would."
-        paragraphs.append(warning(found) or passed)
+        if not all(check.passed for check in found.checks):
+            passed = "A few answers are copies of another, as if cached. They are too few to change the results much."
+        paragraphs.append(_dependence(found) or passed)
     else:
         wanted.append(
             "To check that repeats are independent, ask each question at least four times, and keep each answer."
@@ -36,7 +46,7 @@ def quality_section(found: Findings) -> Section:
         wanted.append("To see which spellings were counted as a mention, keep each answer's text, and name the brands.")
     else:
         blocks = scores.audit_blocks(found.audit, whole=False, hint="")
-        tables += [block for block in blocks if isinstance(block, Table)]
+        tables += [_without_empty_columns(block) for block in blocks if isinstance(block, Table)]
         varied = any(form.form != form.brand for form in found.audit.forms)
         paragraphs.append(
             "Brands were found in the text by rules"
@@ -46,6 +56,12 @@ def quality_section(found: Findings) -> Section:
     if found.notes:
         tables.append(Table("Notes on reading the data", ["note"], [[note] for note in found.notes]))
     return Section("quality", "Can the data be trusted?", [Exhibit(None, paragraphs, tables)], wanted)
+
+
+def _without_empty_columns(table: Table) -> Table:
+    columns = [column for column in zip(table.header, *table.rows, strict=True) if any(column[1:])]
+    header, *rows = zip(*columns, strict=True)
+    return Table(table.title, header, rows, table.labels)
 
 
 def methods(found: Findings) -> str:
@@ -63,6 +79,8 @@ def methods(found: Findings) -> str:
             "come from generalized pivots on the mean squares, widened by a jackknife over the facets' levels where "
             "the outcome is not Gaussian, and treat every facet as sampled."
         )
+        if standing.sensitivity and (others := [fit.family for fit in standing.sensitivity.fits[1:]]):
+            parts.append(f"As a sensitivity check, the analysis was repeated with the {listed(others)} likelihood.")
         if standing.leads:
             sampled = {lead.sampled for lead in standing.leads}
             units = " or ".join(sorted(plural(words.nouns[name]) if name else "questions" for name in sampled))

@@ -6,10 +6,11 @@ from askagain.change.lead import Lead
 from askagain.change.records import Alarm, Change
 from askagain.reporting import metrics
 from askagain.reporting.page.findings import Answer, Budget, Findings, History, Movement, Standing
-from askagain.reporting.vocabulary import Vocabulary
+from askagain.reporting.vocabulary import TIMES, Vocabulary
 from askagain.reporting.words import counted, listed, named, plural, sentence
 
 _NAMED_CHANGES = 2
+_WORTH_A_SWITCH = 0.98  # of today's error variance
 
 
 def answers(found: Findings) -> list[Answer]:
@@ -28,8 +29,8 @@ def _leader(found: Findings) -> tuple[str, str, str, bool]:
     if domains:
         first, *others = domains[:3]
         following = listed(f"{named(each.subject)} ({each.level:.1%})" for each in others)
-        text = f"It has {first.level:.1%} of all citations in these answers" + f", then come {following}" * bool(others)
-        text += ". That is a count, and no test of the lead. No brands were ranked."
+        text = f"It has {first.level:.1%} of all citations in these answers" + f", ahead of {following}" * bool(others)
+        text += ". That is as counted: the lead was not tested, and no brands were ranked."
         return f"{named(first.subject)} is cited most.", text, "sources", True
     return (
         "These data give no ranking.",
@@ -45,7 +46,8 @@ def _standing(standing: Standing) -> tuple[str, str]:
         (only,) = scores
         text = f"Allowing for noise, it is between {words.level(only.fixed_lower)} and {words.level(only.fixed_upper)}"
         text += f" for {words.these}" * bool(words.these) + f". Track other {plural(words.object)} to see who leads."
-        return f"The {words.measure} of {named(only.name)} is {_level(words, only.score)}.", text
+        whose = f"{words.measure} of {named(only.name)}" if words.object_column else f"overall {words.measure}"
+        return f"The {whose} is {_level(words, only.score)}.", text
     if not leads:
         return f"No two {plural(words.object)} can be compared.", "Each was asked about with its own questions."
     if scores[0].group is not None:
@@ -102,6 +104,8 @@ def _by_group(leads: Sequence[Lead], words: Vocabulary) -> tuple[str, str]:
 def _change(found: Findings) -> tuple[str, str]:
     if found.history and found.history.can_alarm:
         return _shifts(found.history, found.movement)
+    if found.movement is None and "movement" in found.obstacles:
+        return "No change could be tested.", "The section on changes says what stood in the way."
     if found.movement is None:
         return "There is nothing to compare with yet.", "Ask the same questions again, in a week or a month."
     movement = found.movement
@@ -125,8 +129,8 @@ def _shifts(history: History, movement: Movement | None) -> tuple[str, str]:
     passing = [c for c in movement.changes if c.changed and (c.subject, c.metric) not in alarmed] if movement else []
     after = ""
     if passing:
-        after = f" In the latest round {_moves(sorted(passing, key=_importance), 1)}: more than chance, but so far "
-        after += "within the ordinary ups and downs."
+        after = f" In the latest round {_moves(sorted(passing, key=_importance), 1)}: more than chance, but no "
+        after += "alarm, so it may be an ordinary swing."
     if slides := [each for each in history.series if each.trend]:
         slide = f"the {metrics.metric_name(slides[0].metric)} of {named(slides[0].subject)}"
         after += f" Too gradually for an alarm, {slide} {metrics.moved(slides[0].metric, slides[0].trend or 0)}."
@@ -170,14 +174,13 @@ def _noise(standing: Standing | None) -> tuple[str, str]:
     if not noise or not noise[0].variance:
         return "No noise shows in these answers.", f"Each {words.object} has the same result in every answer."
     first = noise[0]
-    text = f"{sentence(words.meaning(first))} That is about {first.share:.0%} of the variation"
+    text = f"{sentence(words.meaning(first))} That is the largest source, at about {first.share:.0%} of the variation"
     text += f" (between {first.share_lower:.0%} and {first.share_upper:.0%})"
     if signal := [c for c in standing.components if words.is_signal(c)]:
-        text += f", and real differences between {plural(words.object)} are about {sum(c.share for c in signal):.0%}"
+        text += f". Real differences between {plural(words.object)} are about {sum(c.share for c in signal):.0%}"
     is_clear = all((other.share_upper or 0) < (first.share_lower or 0) for other in noise[1:])
-    text += "." + " The intervals are wide enough for another source to be larger." * (not is_clear)
-    source = words.source(first)
-    return f"The largest source{' is' if is_clear else ' seems to be'} {source[0].lower()}{source[1:]}.", text
+    text += "." + " The estimates are rough, so another source may be larger." * (not is_clear)
+    return f"{'Above all' if is_clear else 'Most likely'} from {words.cause(first)}.", text
 
 
 def _purchase(budget: Budget | None) -> tuple[str, str]:
@@ -185,23 +188,19 @@ def _purchase(budget: Budget | None) -> tuple[str, str]:
         return "These data cannot say.", "A plan needs scored answers that vary, from several prompts."
     writer = budget.writer
     best, today = writer.designs[0], writer.today or writer.designs[0]
-    nouns, margin = writer.nouns, writer.margin
-    text = f"Today: {writer.order(today)}. "
-    if writer.planner.goal_error(best) > 0.98 * writer.planner.goal_error(today):
-        text += "No other split of those queries does much better."
-        if budget.steps and (step := budget.steps[0]).error_reduction > 0:
-            text += f" With more to spend, add a {nouns[step.facet]} first."
-        return "Keep today's design.", text
-    text += f"Recommended: {writer.order(best)}. "
-    text += f"The margin of error would go from {margin(today.margin)} to {margin(best.margin)}"
-    if best.g and today.g:
-        text += (
-            f", and the reliability of the ranking from {writer.coefficient(today.g)} to {writer.coefficient(best.g)}"
-        )
-        text += " (1 is perfect)"
-    text += ", at today's estimates."
+    nouns = writer.nouns
+    text, afterwards = f"Today: {writer.order(today, TIMES)}.\n", ""
+    if budget.steps and (step := budget.steps[0]).error_reduction > 0:
+        afterwards = f" With more to spend, add one more {nouns[step.facet]} first."
+    if writer.planner.goal_error(best) >= _WORTH_A_SWITCH * writer.planner.goal_error(today):
+        return "Keep today's design.", f"{text}No other split of those queries does much better.{afterwards}"
+    text += f"Recommended: {writer.order(best, TIMES)}.\nAt today's estimates, the margin of error would go from "
+    text += f"±{writer.units.number(today.margin)} to {writer.margin(best.margin)}"
+    if best.g and today.g and (old := writer.coefficient(today.g)) != (new := writer.coefficient(best.g)):
+        text += f", and the reliability of the ranking from {old} to {new} (1 is perfect)"
     more, fewer = (
         listed(plural(nouns[name]) for name, size in best.sizes.items() if sign * (size - today.sizes[name]) > 0)
         for sign in (1, -1)
     )
-    return sentence(", and ".join([f"more {more}"] * bool(more) + [f"fewer {fewer}"] * bool(fewer))), text
+    headline = ", and ".join([f"more {more}"] * bool(more) + [f"fewer {fewer}"] * bool(fewer))
+    return sentence(headline), f"{text}.{afterwards}"

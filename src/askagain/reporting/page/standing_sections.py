@@ -1,14 +1,22 @@
 """The sections on who stands where, where the noise comes from, and what to buy."""
 
+from collections.abc import Callable
+
 from askagain.change.lead import Lead
 from askagain.planning.records import PlannedDesign
 from askagain.reporting.blocks import Table
-from askagain.reporting.page.findings import Exhibit, Findings, Section, Standing
+from askagain.reporting.page.findings import Checked, Exhibit, Findings, Section, Standing
 from askagain.reporting.page.opening import scope
 from askagain.reporting.vocabulary import rank_range
 from askagain.reporting.words import counted, listed, named, plural, sentence
 
 MOST_TABLE_ROWS = 300
+_FAMILIES = {
+    "gaussian": "Takes each result as a plain number. The rest of this page uses it.",
+    "binomial": "Takes each result as a yes or a no.",
+    "ordinal": "Uses only the order of the results.",
+    "hurdle": "Takes whether there is a result at all apart from its size.",
+}
 _SCORE_THEM = (
     "Collect answers to at least 6 prompts, ideally from several models, and score them for your brand and its "
     "competitors (with --brands)."
@@ -43,8 +51,8 @@ def standing_section(found: Findings) -> Section:
         others = f", also with other {words.kinds}" * bool(words.these)
         terms.append(("Plausible ranks", f"The places that the {words.object} could truly have{others}."))
         paragraphs.append(
-            "Intervals can overlap although a lead is real, because much of the noise moves both alike. So the "
-            "leader is tested against each rival on the same questions."
+            "Intervals can overlap although a lead is real, because noise can move both alike. So the leader is "
+            "tested against each rival on the same questions."
         )
     if len(standing.leads) == 1:
         paragraphs.insert(0, _lead_paragraph(standing.leads[0], standing))
@@ -76,11 +84,10 @@ def standing_section(found: Findings) -> Section:
 
 def _lead_paragraph(lead: Lead, standing: Standing) -> str:
     words = standing.words
-    basis = counted(lead.units, words.nouns[lead.sampled] if lead.sampled else "question")
+    basis = counted(lead.units, words.nouns[lead.sampled] if lead.sampled else "comparison")
     if lead.real:
         return f"Over {basis}, {named(lead.leader)} is ahead of every other {words.object}. {scope(lead, words)}"
-    names = listed(map(named, (lead.leader, *lead.contenders)))
-    return f"Over {basis}, the data cannot say which of {names} is first."
+    return f"Over {basis}, the data cannot separate {named(lead.leader)} from {listed(map(named, lead.contenders))}."
 
 
 def language_section(found: Findings) -> Section:
@@ -118,7 +125,7 @@ def language_section(found: Findings) -> Section:
     ]
     header = [words.object, "language", words.measure, "effect", "95% interval", "shrunken"]
     table = Table(f"The largest language effects{', in points' * units.in_points}", header, rows, 2)
-    paragraphs.append("Colours and effects are shrunken. They are estimates, and no test.")
+    paragraphs.append("These are shrunken estimates, not tests.")
     return Section("languages", title, [Exhibit("languages", paragraphs, [table], [term])])
 
 
@@ -151,7 +158,29 @@ def noise_section(found: Findings) -> Section:
     wanted = ["To tell chance from the quirks of a question, ask each one at least twice."] * (
         not words.design.replicated
     )
-    return Section("noise", title, [Exhibit("variance", paragraphs, [table], terms)], wanted)
+    exhibits = [Exhibit("variance", paragraphs, [table], terms)]
+    if standing.sensitivity is None:
+        advice = "The sensitivity check is left out. Run it with `askagain decompose --sensitivity`."
+        return Section("noise", title, exhibits, wanted + missing(found, "sensitivity", advice))
+    return Section("noise", title, [*exhibits, _sensitivity(standing.sensitivity, standing)], wanted)
+
+
+def _sensitivity(checked: Checked, standing: Standing) -> Exhibit:
+    fits, words = checked.fits, standing.words
+    largest = sorted(standing.components, key=lambda c: -c.variance)[:7]
+    rows = [
+        [words.source(c), *(f"{f.shares[c.term]:.1%}" if c.term in f.shares else "-" for f in fits)] for c in largest
+    ]
+    rows.append(["Best buy", *(words.nouns.get(fit.order[0], fit.order[0]) for fit in fits)])
+    table = Table(
+        "Sensitivity: the largest shares under each statistical model", ["source", *(f.family for f in fits)], rows
+    )
+    terms = [("Sensitivity check", "The analysis again, with other statistical models, to see if the advice changes.")]
+    terms += [(fit.family.capitalize(), _FAMILIES[fit.family]) for fit in fits]
+    # On this page, "the model" would be taken for an AI model.
+    verdict = checked.verdict.replace("depend on the model", "depend on the statistical model", 1)
+    verdict = verdict.replace("depends on the model", "depends on the statistical model", 1)
+    return Exhibit(None, [verdict, *filter(None, [checked.channel_verdict])], [table] * (len(fits) > 1), terms)
 
 
 def budget_section(found: Findings) -> Section:
@@ -161,17 +190,19 @@ def budget_section(found: Findings) -> Section:
     writer = budget.writer
     best, nouns = writer.designs[0], writer.nouns
 
-    def row(name: str, design: PlannedDesign) -> list[str]:
-        reliability = (
-            []
-            if design.g is None
-            else [f"{writer.coefficient(design.g)} ({design.g_lower:.2f} to {design.g_upper:.2f})"]
-        )
-        sizes = " \N{MULTIPLICATION SIGN} ".join(counted(size, nouns[facet]) for facet, size in design.sizes.items())
-        return [f"{name}: {sizes}", f"{design.queries:,}", writer.margin(design.margin), *reliability]
+    designs = {"today": writer.today or best, "recommended": best}
 
-    rows = [row("Recommended", best), *([row("Today", writer.today)] if writer.today else [])]
-    header = ["design", "queries", "margin of error", *["reliability (95% interval)"] * (best.g is not None)]
+    def row(label: str, cell: Callable[[PlannedDesign], str]) -> list[str]:
+        return [label, *map(cell, designs.values())]
+
+    rows = []
+    for facet in writer.planner.pilot.facets:
+        within = f" in each {listed(nouns[parent] for parent in facet.parents)}" * bool(facet.parents)
+        rows.append([plural(nouns[facet.name]) + within, *(f"{d.sizes[facet.name]:,}" for d in designs.values())])
+    rows += [row("queries", lambda d: f"{d.queries:,}"), row("margin of error", lambda d: writer.margin(d.margin))]
+    if best.g is not None:
+        rows.append(row("reliability", lambda d: writer.coefficient(d.g or 0)))
+        rows.append(row("its 95% interval", lambda d: f"{d.g_lower:.2f} to {d.g_upper:.2f}"))
     terms = [
         ("Design", "How the queries are split. A query is one question, put once to one model."),
         ("Margin of error", "How far a score may be from the truth, 19 times in 20, if the noise is as estimated."),
@@ -181,7 +212,7 @@ def budget_section(found: Findings) -> Section:
     paragraphs = ["The line is the best that each budget can do. The recommended design spends no more than today's."]
     if best.g == 0:
         paragraphs.append("No difference shows beyond the noise, so the design gives one the best chance of showing.")
-    exhibits = [Exhibit("frontier", paragraphs, [Table("The two designs", header, rows)], terms)]
+    exhibits = [Exhibit("frontier", paragraphs, [Table("The two designs", ["", *designs], rows)], terms)]
     if budget.steps:
         step = budget.steps[0]
         advice = (
