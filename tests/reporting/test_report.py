@@ -136,6 +136,15 @@ def test_raw_answers_are_scored_once_and_failures_are_counted(monkeypatch):
     assert visibility(result) == counted_visibility(panel().filter(date=date(2026, 1, 12)))
 
 
+def test_a_study_that_asks_about_each_brand_is_about_their_tone():
+    rows = askagain.simulate(brands=3, languages=1, prompts=6, repeats=2, missing=0)
+    asked = pl.format("What do you think of {}? ({})", "brand", "prompt_id")
+    answers = rows.with_columns(prompt=asked, text=pl.format("{} is one option.", "brand"))
+    result = askagain.report(answers, brands=BRANDS)
+    assert result.decomposition.components == askagain.decompose(answers, brands=BRANDS).components
+    assert visibility(result) == pytest.approx(dict(rows.group_by("brand").agg(pl.mean("sentiment_score")).rows()))
+
+
 def test_answers_without_brands_give_their_citations():
     result = askagain.report(as_answers(panel(pages=30)))
     assert opening(result)[0].startswith("sim-site-1.com is cited most.")

@@ -98,6 +98,7 @@ def report(
         if (rounds := last_rounds(panel, times, notes)) is not None:
             comparison = attempt("movement", lambda: _compared(table, rounds, reading))
             monitoring = attempt("history", lambda: _monitored(panel, times, reading))
+            notes += [note for note in monitoring.notes if not note.startswith("Left out")] if monitoring else []
             # A few days are one study, unless they differ.
             if rounds.unit != "day" or (comparison and any(change.changed for change in comparison.changes)):
                 now = rounds.now

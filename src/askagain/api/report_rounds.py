@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from askagain.api.sides import sides_of_one
 from askagain.change.observations import Ints, Mask
 from askagain.errors import AskAgainError
+from askagain.reporting.words import counted
 from askagain.tables.codes import combine
 from askagain.tables.dates import read_times
 from askagain.tables.keys import KeptRows
@@ -77,6 +78,9 @@ def last_rounds(panel: Panel, times: Days, notes: list[str]) -> Rounds | None:
     first, second = (np.unique(cell[side[answers]]) for side in (before, now))
     if 2 * len(np.intersect1d(first, second)) < min(len(first), len(second)):
         return None
+
+    if unplaced := int((number[answers] < 0).sum()):
+        notes.append(f"No round has the {counted(unplaced, 'answer')} without a {'batch' if names else 'date'}.")
 
     def name(chosen: Ints, side: Mask) -> str:
         if names:

@@ -94,7 +94,9 @@ class Vocabulary:
 
     def meaning(self, component: Component) -> str:
         """What it is for that term to be large."""
-        if component.term in (RESIDUAL, self.design.answer):
+        if component.term == self.design.answer:
+            return f"one answer comes out higher or lower for all {plural(self.object)} at once"
+        if component.term == RESIDUAL:
             if self.design.replicated:
                 return "the same question gets a different answer each time"
             return "no question was asked twice, so chance cannot be told from the quirks of each question"

@@ -24,6 +24,7 @@ from askagain.reporting.blocks import CHART_SUFFIXES, inert
 from askagain.tables.writing import write_file
 
 WIDTH, EDGE = 300, 2  # in points, as all lengths here are
+_MARGIN = 10  # around a chart in a file of its own
 TEXT, SMALL = 9.5, 9
 INK, MUTED, GRID, BAND = "#18232f", "#55626f", "#e4e8ec", "#d5dbe1"
 # After Okabe and Ito. No meaning rests on colour alone: each has its own shape or label too.
@@ -94,7 +95,7 @@ class Chart(Figure):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As SVG, PNG or PDF, by the suffix."""
-        write_file(lambda: self._encoded(Path(path).suffix.lower()[1:]), path, CHART_SUFFIXES)
+        write_file(lambda: self._encoded(Path(path).suffix.lower()[1:], _MARGIN), path, CHART_SUFFIXES)
 
     def inline(self) -> str:
         """The SVG for a page that has other charts, and sets their font itself."""
@@ -110,12 +111,13 @@ class Chart(Figure):
     def _repr_svg_(self) -> str:
         return self._encoded("svg").decode()
 
-    def _encoded(self, kind: str) -> bytes:
+    def _encoded(self, kind: str, margin: float = 0) -> bytes:
         file, undated = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+        box = self.bbox_inches.padded(margin / 72) if margin else None
         with styled(), style.context({"svg.hashsalt": self.title}), warnings.catch_warnings():
             if kind == "svg":  # its text is drawn by the viewer's fonts
                 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-            self.savefig(file, format=kind, metadata=undated.get(kind))
+            self.savefig(file, format=kind, metadata=undated.get(kind), bbox_inches=box)
         return file.getvalue()
 
 

@@ -33,7 +33,7 @@ _RUNS = "Times that each question is asked"
 
 def _frame(title: str, subtitle: str, key: Sequence[Line2D], across: str, sizes: Sequence[float]) -> tuple[Chart, Axes]:
     chart = Chart(title, subtitle, _HEIGHT + 46, key)
-    axes = chart.panel(chart.top + 12, _HEIGHT, left=36)
+    axes = chart.panel(chart.top + 12, _HEIGHT, left=36, right=18)
     low, high = min(sizes) / 1.25, max(sizes) * 1.25
     axes.set(xscale="log", xlim=(low, high), xlabel=across)
     steps = (1, 2, 5) if high < 150 * low else (1, 3) if high < 2000 * low else (1,)

@@ -8,16 +8,12 @@ from askagain.change.thresholds import HEAD, LONG_TAIL, TIERS
 from askagain.reporting import metrics
 from askagain.reporting.blocks import Table
 from askagain.reporting.page.findings import LEAST_PERIODS, Exhibit, Findings, History, Movement, Section
+from askagain.reporting.page.glossary import explained
 from askagain.reporting.page.opening import round_name
 from askagain.reporting.page.standing_sections import capped, missing
 from askagain.reporting.words import counted, listed, named
 
 _MOST_ROWS = 100
-_METRICS = {
-    "share_of_voice": ("Share of voice", "The brand's share of all mentions of the tracked brands."),
-    "rank": ("Rank", "The brand's place among those that an answer names. 1 is first."),
-    "citation_share": ("Citation share", "The share of all cited links that go to a site or page."),
-}
 
 
 def changes_section(found: Findings) -> Section:
@@ -73,13 +69,13 @@ def _movement(movement: Movement, is_monitored: bool) -> list[Exhibit]:
         own = sorted(parts[metric, kind], key=lambda change: (not change.changed, -change.before - change.after))
         changed = [named(change.subject) for change in own if change.changed]
         paragraphs = [f"Beyond noise: {listed(changed, 6)}." if changed else "Every difference here is within noise."]
-        terms = [_METRICS[metric]] if metric in _METRICS else []
+        terms = explained(metrics.metric_name(metric))
         if not at:
             before, after = movement.before, movement.after
             paragraphs.insert(
                 0,
-                f"{counted(before.answers, 'answer')} of {round_name(before.name)} are compared with "
-                f"{after.answers:,} of {round_name(after.name)}, on the questions that both rounds have.",
+                f"The last two rounds, {round_name(before.name)} and {round_name(after.name)}, are compared on the "
+                f"questions that both have: {before.answers:,} and {counted(after.answers, 'answer')}.",
             )
             if quiet := dict.fromkeys(_measure(*key) for key in parts if key not in shown):
                 paragraphs.append(f"Nothing moved beyond noise in {listed(quiet)}.")
@@ -89,7 +85,7 @@ def _movement(movement: Movement, is_monitored: bool) -> list[Exhibit]:
                 paragraphs.append("A move beyond noise in one round may still be drift. Only an alarm rules that out.")
             band = f"The differences that chance could produce, allowing for all {counted(movement.tested, 'test')}."
             terms.append(("Noise band", f"{band} The chance of any false finding is at most 5%."))
-            terms += [("Point", "A percentage point: from 40% to 45% is 5 points.")] * (metric in SHARES)
+            terms += explained("points") * (metric in SHARES)
         rows = [
             [
                 c.subject,
@@ -164,6 +160,8 @@ def thresholds_section(found: Findings) -> Section:
         "This is for the order as a whole, so close neighbours can still swap. And it is for asking the same "
         "questions again: how the order holds with new ones is the reliability, above."
     )
+    if found.standing and (group := found.standing.words.group):
+        caveat += f" Here all are put in one order, whatever their {group}."
     term = ("Rank stability", "Spearman's correlation between the orders that two rounds would give.")
     return Section("thresholds", title, [*exhibits, Exhibit("stability", [verdict, caveat], terms=[term])])
 

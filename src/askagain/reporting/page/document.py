@@ -9,6 +9,7 @@ from markupsafe import Markup
 from askagain.reporting.blocks import inert
 from askagain.reporting.page import change_sections, method_sections, standing_sections
 from askagain.reporting.page.findings import Findings
+from askagain.reporting.page.glossary import terms_in
 from askagain.reporting.page.opening import answers
 from askagain.reporting.words import counted
 
@@ -44,12 +45,15 @@ def page(found: Findings, charts: Mapping[str, Callable[[], "Chart"]]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    opening = answers(found)
+    sections = [section(found) for section in _SECTIONS]
     return environment.get_template("page.html").render(
         found=found,
         facts=_facts(found),
-        answers=answers(found),
+        answers=opening,
+        terms=terms_in(" ".join(f"{each.headline} {each.text}" for each in opening)),
         cautions=method_sections.cautions(found),
-        sections=[section(found) for section in _SECTIONS],
+        sections=sorted(sections, key=lambda section: not section.exhibits),
         methods=method_sections.methods(found),
         drawn=drawn,
     )

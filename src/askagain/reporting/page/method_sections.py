@@ -66,7 +66,10 @@ def _without_empty_columns(table: Table) -> Table:
 
 def methods(found: Findings) -> str:
     """One paragraph that says what was done to these data, and nothing that was not."""
-    dates, tool = f" ({found.dates})" if found.dates else "", f"askagain {found.version} (seed {found.seed})"
+    dates, tool = (
+        f" ({'the latest round, ' * found.latest_round}{found.dates})" if found.dates else "",
+        f"askagain {found.version} (seed {found.seed})",
+    )
     parts = [f"We analysed {counted(found.answers, 'answer')}{dates} with {tool}."]
     parts.append("Failed, refused and empty answers were treated as missing.")
     parts += ["Brand mentions were identified by rule-based matching of names."] * (found.audit is not None)

@@ -174,13 +174,13 @@ def _noise(standing: Standing | None) -> tuple[str, str]:
     if not noise or not noise[0].variance:
         return "No noise shows in these answers.", f"Each {words.object} has the same result in every answer."
     first = noise[0]
-    text = f"{sentence(words.meaning(first))} That is the largest source, at about {first.share:.0%} of the variation"
+    text = f"{sentence(words.meaning(first))} That is about {first.share:.0%} of the variation"
     text += f" (between {first.share_lower:.0%} and {first.share_upper:.0%})"
     if signal := [c for c in standing.components if words.is_signal(c)]:
         text += f". Real differences between {plural(words.object)} are about {sum(c.share for c in signal):.0%}"
     is_clear = all((other.share_upper or 0) < (first.share_lower or 0) for other in noise[1:])
     text += "." + " The estimates are rough, so another source may be larger." * (not is_clear)
-    return f"{'Above all' if is_clear else 'Most likely'} from {words.cause(first)}.", text
+    return f"The largest source {'is' if is_clear else 'seems to be'} {words.cause(first)}.", text
 
 
 def _purchase(budget: Budget | None) -> tuple[str, str]:

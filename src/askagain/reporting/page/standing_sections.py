@@ -6,6 +6,7 @@ from askagain.change.lead import Lead
 from askagain.planning.records import PlannedDesign
 from askagain.reporting.blocks import Table
 from askagain.reporting.page.findings import Checked, Exhibit, Findings, Section, Standing
+from askagain.reporting.page.glossary import explained
 from askagain.reporting.page.opening import scope
 from askagain.reporting.vocabulary import rank_range
 from askagain.reporting.words import counted, listed, named, plural, sentence
@@ -17,10 +18,12 @@ _FAMILIES = {
     "ordinal": "Uses only the order of the results.",
     "hurdle": "Takes whether there is a result at all apart from its size.",
 }
-_SCORE_THEM = (
-    "Collect answers to at least 6 prompts, ideally from several models, and score them for your brand and its "
-    "competitors (with --brands)."
-)
+
+
+def _score_them(found: Findings) -> str:
+    if found.failed is not None and found.audit is None:
+        return "Name your brand and its competitors, with --brands, and these answers can be scored for them."
+    return "Collect answers to at least 6 prompts, ideally from several models, and score them for each brand."
 
 
 def capped(title: str, header: list[str], rows: list[list[str]], labels: int = 1, most: int = MOST_TABLE_ROWS) -> Table:
@@ -33,15 +36,9 @@ def missing(found: Findings, part: str, advice: str) -> list[str]:
 
 def standing_section(found: Findings) -> Section:
     if (standing := found.standing) is None:
-        return Section("standing", "Who stands where", wanted=missing(found, "standing", _SCORE_THEM))
+        return Section("standing", "Who stands where", wanted=missing(found, "standing", _score_them(found)))
     words, scores = standing.words, standing.scores
-    meanings = {
-        "visibility": "The share of answers that name the brand. Prompts that name it themselves do not count.",
-        "sentiment": "The tone of an answer towards the brand. Higher is more favourable.",
-        "rank": "The brand's place among those that an answer names. 1 is first.",
-    }
-    terms = [(words.measure.capitalize(), meanings[words.measure])] if words.measure in meanings else []
-    terms += [("Points", "Hundredths: a score of 0.25 is 25 points.")] * (words.units.in_points and not words.is_rate)
+    terms = explained(words.measure, "points" * (words.units.in_points and not words.is_rate))
     interval = "The range that holds the true value 19 times in 20."
     if words.these:
         interval += f" The thick bar is for {words.these}. The thin line is for others like them, which is less sure."
@@ -132,7 +129,7 @@ def language_section(found: Findings) -> Section:
 def noise_section(found: Findings) -> Section:
     standing, title = found.standing, "Where the noise comes from"
     if standing is None:
-        return Section("noise", title, wanted=[_SCORE_THEM])
+        return Section("noise", title, wanted=[_score_them(found)])
     words = standing.words
     components = sorted(standing.components, key=lambda c: -c.variance)
     if not components[0].variance:
@@ -178,15 +175,16 @@ def _sensitivity(checked: Checked, standing: Standing) -> Exhibit:
     terms = [("Sensitivity check", "The analysis again, with other statistical models, to see if the advice changes.")]
     terms += [(fit.family.capitalize(), _FAMILIES[fit.family]) for fit in fits]
     # On this page, "the model" would be taken for an AI model.
-    verdict = checked.verdict.replace("depend on the model", "depend on the statistical model", 1)
-    verdict = verdict.replace("depends on the model", "depends on the statistical model", 1)
+    verdict = checked.verdict.replace(" on the model", " on the statistical model", 1)
+    for c in standing.components:
+        verdict = verdict.replace(f"share of {c.term} runs", f'share of "{words.source(c)}" runs')
     return Exhibit(None, [verdict, *filter(None, [checked.channel_verdict])], [table] * (len(fits) > 1), terms)
 
 
 def budget_section(found: Findings) -> Section:
     budget, title = found.budget, "What to buy next"
     if budget is None:
-        return Section("budget", title, wanted=missing(found, "budget", _SCORE_THEM))
+        return Section("budget", title, wanted=missing(found, "budget", _score_them(found)))
     writer = budget.writer
     best, nouns = writer.designs[0], writer.nouns
 
@@ -204,11 +202,9 @@ def budget_section(found: Findings) -> Section:
         rows.append(row("reliability", lambda d: writer.coefficient(d.g or 0)))
         rows.append(row("its 95% interval", lambda d: f"{d.g_lower:.2f} to {d.g_upper:.2f}"))
     terms = [
-        ("Design", "How the queries are split. A query is one question, put once to one model."),
-        ("Margin of error", "How far a score may be from the truth, 19 times in 20, if the noise is as estimated."),
+        ("Design", "How the queries are split."),
+        *explained("margin of error", "reliability" * (best.g is not None)),
     ]
-    if best.g is not None:
-        terms.append(("Reliability", "The share of the measured differences that is real. 0.8 is a usual aim."))
     paragraphs = ["The line is the best that each budget can do. The recommended design spends no more than today's."]
     if best.g == 0:
         paragraphs.append("No difference shows beyond the noise, so the design gives one the best chance of showing.")
