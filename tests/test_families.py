@@ -161,7 +161,7 @@ def test_a_continuous_outcome_is_binned_with_neutral_apart():
     categories = decompose(table, family="ordinal", terms="m1", intervals="none").categories
     zeros = (table["sentiment_score"] == 0).sum()
     assert [c.rows for c in categories if c.lowest <= 0 <= c.highest] == [zeros]
-    assert 5 <= len(categories) <= 9
+    assert 9 <= len(categories) <= 12
 
 
 @pytest.mark.parametrize("family", ["binomial", "ordinal", "hurdle"])

@@ -83,7 +83,8 @@ class Ordinal(Analysis):
 
     def _whole(self, moments: Moments, generator: np.random.Generator | None) -> Moments:
         """From the categories' moments to the outcome's: at the estimates, or drawn if there is a generator."""
-        return moments._replace(variance=moments.variance + self._binned.inside)
+        inflation = self._binned.inflation
+        return Moments(moments.mean, moments.variance * inflation, moments.covariances * inflation)
 
     @cached_property
     def _drawn(self) -> _Drawn | None:

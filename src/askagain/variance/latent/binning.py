@@ -8,7 +8,7 @@ from askagain.variance.cells import Cells, Floats, Ints
 from askagain.variance.design import Design
 
 MOST_CATEGORIES = 20
-BINS = 7
+BINS = 10
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Binned:
     lowest: Floats  # (categories,): the range of values in each, and their mean
     highest: Floats
     scores: Floats
-    inside: float  # the variance that binning hides
+    inflation: float  # the outcome's variance over that of the categories' means
 
 
 def in_categories(design: Design, values: Floats) -> Binned:
@@ -34,7 +34,7 @@ def in_categories(design: Design, values: Floats) -> Binned:
         lowest=lowest,
         highest=distinct[np.append(first[1:], 0) - 1],
         scores=scores,
-        inside=float(counts @ np.square(distinct - scores[bin_of]) / len(values)),
+        inflation=float(values.var() / scores[category].var()),
     )
 
 
