@@ -185,6 +185,10 @@ def _nested(given: Pairs, table: ScoredTable) -> dict[str, list[str]]:
     for child, parents in split_pairs(given, "--nested CHILD=PARENT"):
         names = parents if isinstance(parents, list | tuple) else str(parents).split(":")
         nested.setdefault(find(child), []).extend(find(name) for name in names)
+    topic = next((labels.name for labels in table.facets if labels.role == "topic"), None)
+    if topic and table.object and table.object.role == "brand" and "other_topic" in table.left_out and not nested:
+        # In separate markets, a brand that is in two of them has other rivals in each.
+        nested[table.object.name] = [topic]
     return nested
 
 

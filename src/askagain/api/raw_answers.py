@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from askagain.scoring.sentiment import GivenSentiment, Scale, Scope
 
 _ADD_BRANDS = 'The answers are not searched for brands. For visibility and rank, add --brands "Acme,Globex".'
-_OF_BRANDS = ("brand", "mentioned", "rank", "sentiment", "prompted")
+_OF_BRANDS = ("brand", "mentioned", "rank", "sentiment", "prompted", "in_topic")
 
 
 @dataclass(frozen=True)

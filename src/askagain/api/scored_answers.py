@@ -55,13 +55,22 @@ class ScoredAnswers(Charted):
 
     @cached_property
     def summary(self) -> pl.DataFrame:
-        """For each brand. Visibility and rank leave out the answers whose prompt names it."""
+        """For each brand. Visibility and rank leave out the answers whose prompt names it, and other markets."""
         found, succeeded = self._rows.found, self._rows.answers.succeeded
         prompted = found.mentions.select(PAIR).clear() if found.prompted is None else found.prompted
         prompted = prompted.filter(succeeded[prompted["answer"].to_numpy()])
+        counted, asked = found.mentions, np.full(len(self._rows.brands), succeeded.sum())
+        if (topics := found.topics) is not None:
+            # A brand that competes nowhere was never named, and that is its visibility everywhere.
+            members = topics.members | ~topics.members.any(axis=0)
+            counted, prompted = (
+                pairs.filter(members[topics.of_answer[pairs["answer"].to_numpy()], pairs["brand"].to_numpy()])
+                for pairs in (counted, prompted)
+            )
+            asked = np.bincount(topics.of_answer, succeeded) @ members
         parts = [
             prompted.group_by("brand").len("prompted"),
-            found.mentions.join(prompted, PAIR, "anti").group_by("brand").agg(pl.mean("rank"), mentions=pl.len()),
+            counted.join(prompted, PAIR, "anti").group_by("brand").agg(pl.mean("rank"), mentions=pl.len()),
             found.mentions.group_by("brand").agg(pl.mean("^(sentiment|recommended)$"), named=pl.len()),
             found.citations.group_by("brand").len("own_citations"),
         ]
@@ -69,7 +78,7 @@ class ScoredAnswers(Charted):
         for part in parts:
             frame = frame.join(part, "brand", "left", maintain_order="left")
         frame = frame.with_columns(pl.col("prompted", "mentions", "named", "own_citations").fill_null(0).cast(pl.Int64))
-        answers = int(succeeded.sum()) - pl.col("prompted")
+        answers = pl.Series(asked) - pl.col("prompted")
         return self._named(frame).select(
             "brand",
             "named",

@@ -13,7 +13,7 @@ from typing import Any
 from askagain.errors import AskAgainError, choices
 from askagain.scoring.matching.folding import fold
 
-_LISTS = ("aliases", "exclusions", "domains")
+_LISTS = ("aliases", "exclusions", "domains", "topics")
 _FILE_SUFFIXES = (".toml", ".txt", ".csv", ".tsv", ".json", ".yaml", ".yml", ".xlsx", ".xls")
 _HEADERS = ("brand", "brands", "brand name", "brand_name", "name", "company")
 _EXAMPLE = 'Give names such as "Acme,Globex", or a study file with brands = ["Acme", "Globex"].'
@@ -27,6 +27,7 @@ class Brand:
     aliases: tuple[str, ...] = ()
     exclusions: tuple[str, ...] = ()
     domains: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()  # the only ones in which it competes
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", _phrase(self.name, "A brand's name"))
@@ -164,7 +165,7 @@ def _listed(path: Path, lines: list[str]) -> list[Any]:
             raise AskAgainError(f"{path} is not valid CSV: {error}. Check its quotes.") from None
     rows = [row for row in rows if "".join(row).strip()]
     for at, row in enumerate(rows[:5]):
-        header = [cell.strip().lower() for cell in row]
+        header = [re.sub("^topic$", "topics", cell.strip().lower()) for cell in row]
         if name := next((word for word in _HEADERS if word in header), None):
             records = [dict(zip(header, row, strict=False)) for row in rows[at + 1 :]]
             return [

@@ -16,6 +16,7 @@ from askagain.scoring.mentions import Matcher, first_mentions
 from askagain.scoring.prompts import prompted_pairs
 from askagain.scoring.sentiment import Scale, Scope, Scorer, brand_sentiment
 from askagain.scoring.sentiment_cache import SentimentCache
+from askagain.scoring.topics import Topics, brands_by_topic
 from askagain.tables.answers import Answers
 from askagain.tables.citations import Citations, read_citations
 from askagain.tables.codes import Indices, coded
@@ -40,6 +41,7 @@ class Found:
     mentions: pl.DataFrame  # answer, brand, rank, and perhaps sentiment
     citations: pl.DataFrame  # answer, url (null for a bare domain), domain, and the brand that owns it
     prompted: pl.DataFrame | None  # answer, brand; None if the prompts are unknown
+    topics: Topics | None
     audit: AuditResult
 
 
@@ -90,7 +92,9 @@ def score_answers(
         named = named.with_columns(pl.col("sentiment").fill_nan(None))
     citations = _with_owners(_with_listed(pl.concat(links), answers), owned)
     prompted = prompted_pairs(answers, matcher, tracked(answers, brands))
-    return Found(pl.concat(matches), named, citations, prompted, audit.result())
+    return Found(
+        pl.concat(matches), named, citations, prompted, brands_by_topic(answers, brands, named), audit.result()
+    )
 
 
 def _report(before: int, size: int, total: int, passages_done: int, passages: int) -> None:

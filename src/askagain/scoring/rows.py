@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 250_000
 # The roles of the columns that are written here, and of those that would be read in their place.
 WRITTEN = (
     *("answer", "status", "text", "citations", "fingerprint", "brand", "mentioned", "rank", "sentiment", "prompted"),
-    *("successes", "trials", "visibility"),
+    *("successes", "trials", "visibility", "in_topic"),
 )
 _OWN_CITATIONS = "own_citations"
 _OPTIONAL = ("language", "country")
@@ -119,6 +119,10 @@ class Rows:
             columns.append(spread(own, pl.col(_OWN_CITATIONS), 0).scatter(failed, None))
         if found.prompted is not None:
             columns.append(spread(found.prompted, pl.lit(1, pl.Int8).alias("prompt_names_brand"), 0))
+        if found.topics is not None:
+            columns.append(
+                pl.Series("in_topic", found.topics.members[found.topics.of_answer[start:stop]].ravel(), pl.Int8)
+            )
         return pl.DataFrame(columns)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Prompts that name a brand. Its mention in their answers says nothing about its visibility."""
+"""Rows that say nothing about a brand's visibility: the prompt names it, or is about another market."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from askagain.tables.codes import Mask
 from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels
 from askagain.tables.numbers import read_numbers
+from askagain.tables.table import counted_rows
 
 PLACEHOLDER = "{brand}"
 _SENTENCE = re.compile(r"\s|[\u0e00-\u0e7f\u3040-\u9fff]")
@@ -27,6 +28,16 @@ def prompted_rows(kept: KeptRows, brand: int | None) -> Mask:
             if any(map(_SENTENCE.search, kept.table.cells(column).texts)):
                 prompted |= _names_brand(kept.labels(column), kept.labels(brand))
     return prompted
+
+
+def rows_in_topic(kept: KeptRows) -> Mask | None:
+    """As `score` marks them. None if every brand counts in every topic."""
+    marked = kept.columns.best("in_topic")
+    return None if marked is None else np.asarray(read_numbers(kept.table, marked, kept.rows) != 0)
+
+
+def outside_topic_note(rows: int) -> str:
+    return f"Left out {counted_rows(rows)} whose brand does not compete in the answer's topic."
 
 
 def are_sentences(prompts: Sequence[str]) -> Mask:

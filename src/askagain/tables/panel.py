@@ -18,7 +18,7 @@ from askagain.tables.labels import Labels, require_filled
 from askagain.tables.limits import check_levels
 from askagain.tables.metrics import Metrics, choose_metrics, read_metrics
 from askagain.tables.missing import without_empty_answers, without_failures, without_other_failures
-from askagain.tables.naming import prompted_rows
+from askagain.tables.naming import prompted_rows, rows_in_topic
 from askagain.tables.panel_keys import answer_of_rows, copied_rows
 from askagain.tables.roles import FACET_ROLES, PANEL_ROLES, normalise
 from askagain.tables.selection import Selection, facet_names, is_blank
@@ -52,6 +52,7 @@ class Panel:
     answer: Indices
     brand: Labels
     metrics: Metrics
+    in_topic: Mask | None
     linked: bool
     citations: Citations | None
     answered: Mask  # false for an answer with no result and no citation, which is a failed call
@@ -140,6 +141,7 @@ def read_panel(source: Source, options: PanelOptions) -> Panel:
         answer=answer,
         brand=brand,
         metrics=metrics,
+        in_topic=rows_in_topic(kept),
         linked=linked and (metrics.trials is None or not (metrics.trials > 1).any()),
         citations=citations,
         answered=answered,

@@ -39,6 +39,7 @@ _HEADERS = {
     "rank": ("rank", "position ranking brand_rank brand_position"),
     "score": ("score y outcome value",),
     "prompted": ("prompt_names_brand",),
+    "in_topic": ("in_topic",),
 }
 # Only the commands about change know these. To `decompose`, `mentions` or `batch` is an ordinary column.
 _PANEL_HEADERS = {

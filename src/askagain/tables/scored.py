@@ -13,7 +13,7 @@ from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
 from askagain.tables.labels import Labels, require_filled
 from askagain.tables.missing import absent_rows, without_empty_answers, without_failures, without_other_failures
-from askagain.tables.naming import prompted_rows
+from askagain.tables.naming import outside_topic_note, prompted_rows, rows_in_topic
 from askagain.tables.numbers import holds_numbers, read_numbers
 from askagain.tables.roles import FACET_ROLES
 from askagain.tables.selection import Selection, select_columns
@@ -27,7 +27,7 @@ class ScoredTable:
     """The kept rows, in file order.
 
     `answer` is set only if some answer is scored for several objects; it has codes but no levels.
-    `left_out` counts "filtered", "failed", "prompted", "empty_outcome" and "duplicate" rows, where there are any.
+    `left_out` counts "filtered", "failed", "other_topic", "prompted", "empty_outcome" and "duplicate" rows.
     """
 
     outcome: str
@@ -64,7 +64,8 @@ def read_scored(
     asked = matching_rows(table, columns, where, notes)
     succeeded = without_failures(table, chosen.status, asked, notes)
     succeeded = without_other_failures(table, columns, {chosen.outcome, *chosen.design}, succeeded, notes)
-    unprompted = _without_prompted(table, columns, chosen, succeeded, notes)
+    in_topic = _in_topic(table, columns, succeeded, notes)
+    unprompted = _without_prompted(table, columns, chosen, in_topic, notes)
     values, absent = read_numbers(table, chosen.outcome, unprompted), None
     if columns.roles[chosen.outcome] == "rank":
         is_absent = absent_rows(values, _mentions(table, columns, unprompted), notes)
@@ -84,7 +85,8 @@ def read_scored(
     left_out = {
         "filtered": table.height - len(asked),
         "failed": len(asked) - len(succeeded) + scored - len(rows),
-        "prompted": len(succeeded) - len(unprompted),
+        "other_topic": len(succeeded) - len(in_topic),
+        "prompted": len(in_topic) - len(unprompted),
         "empty_outcome": len(unprompted) - scored,
         "duplicate": len(rows) - len(values),
     }
@@ -99,6 +101,16 @@ def read_scored(
         notes=(*notes, *unused_facet_notes(kept, chosen)),
         absent=absent,
     )
+
+
+def _in_topic(table: Table, columns: Columns, rows: Indices, notes: list[str]) -> Indices:
+    inside = rows_in_topic(KeptRows(table, columns, rows))
+    if inside is None or inside.all():
+        return rows
+    if not inside.any():
+        raise AskAgainError("No row is left: no brand competes in these topics. To keep them, pass --column in_topic=")
+    notes.append(outside_topic_note(int((~inside).sum())))
+    return rows.compress(inside)
 
 
 def _without_prompted(table: Table, columns: Columns, chosen: Selection, rows: Indices, notes: list[str]) -> Indices:

@@ -11,6 +11,7 @@ from askagain.tables.citations import Citations
 from askagain.tables.codes import Indices, coded, combine, count
 from askagain.tables.labels import Labels, fold
 from askagain.tables.metrics import Floats, Metrics
+from askagain.tables.naming import outside_topic_note
 from askagain.tables.panel import Panel
 from askagain.tables.roles import normalise
 
@@ -30,7 +31,7 @@ class Stack:
         self.linked = all(panel.linked for panel in panels)
         self.brand = _stacked([panel.brand for panel in panels])
         self.facets = [_stacked(labels) for labels in _matched_facets(panels)]
-        self.metrics = self._metrics(notes)
+        self.metrics = self._within_topics(self._metrics(notes), notes)
         self.citations = self._citations(notes)
 
     def labels(self, name: str, option: str) -> Labels:
@@ -73,6 +74,20 @@ class Stack:
                     "70% is read as 0.7."
                 )
         return Metrics(successes, trials, means)
+
+    def _within_topics(self, metrics: Metrics, notes: list[str]) -> Metrics:
+        """A brand competes in a topic if it does on either side, so that vanishing from one is seen."""
+        marks = [panel.in_topic for panel in self.panels if panel.in_topic is not None]
+        if len(marks) < len(self.panels):
+            return metrics
+        inside = np.concatenate(marks)
+        if len(marks) > 1 and (topic := self.of_role("topic")) is not None:
+            pair = combine([self.brand.codes, topic.codes[self.answer]])
+            inside = (np.bincount(pair, inside) > 0)[pair]
+        notes += [outside_topic_note(int((~inside).sum()))] * (not inside.all())
+        successes = None if metrics.successes is None else np.where(inside, metrics.successes, np.nan)
+        means = {name: np.where(inside, values, np.nan) for name, values in metrics.means.items()}
+        return Metrics(successes, metrics.trials, means)
 
     def _citations(self, notes: list[str]) -> Citations | None:
         parts = [panel.citations for panel in self.panels if panel.citations is not None]
