@@ -190,10 +190,8 @@ def _numbers(batches: Labels, panel: Panel) -> Sequence[Any]:
 def shared_occasions(stack: Stack, facets: Sequence[Labels], sides: Sides, notes: list[str]) -> list[Labels]:
     """Two models or languages of one table are compared on the same days, so that a general move is no difference."""
     panel = stack.panels[0]
-    if sides.column is None or panel.answers.columns.roles[panel.answers.columns.find(sides.column, "")] in (
-        "batch",
-        "time",
-    ):
+    columns = panel.answers.columns
+    if sides.column is None or columns.roles[columns.find(sides.column, "")] in ("batch", "time", "repeat"):
         return []
     occasions = stack.of_role("batch")
     with suppress(AskAgainError):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from askagain.errors import AskAgainError, choices
+from askagain.paths import user_path
 from askagain.scoring.matching.folding import fold
 
 _LISTS = ("aliases", "exclusions", "domains", "topics")
@@ -48,7 +49,7 @@ GivenBrands = str | os.PathLike[str] | Brand | Mapping[str, Any] | Iterable[str 
 def read_brands(given: GivenBrands) -> tuple[Brand, ...]:
     """Brands from "Acme,Globex", a list, a mapping of names to aliases, a study file or a file of one name a line."""
     if isinstance(given, os.PathLike) or (isinstance(given, str) and _names_a_file(given)):
-        path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path.expanduser raises on "~draft.txt"
+        path = user_path(given)
         entries = _file_entries(path)
         try:
             return _from_entries(entries)

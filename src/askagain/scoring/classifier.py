@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from askagain.errors import AskAgainError
 from askagain.executor import cores, each_result
+from askagain.paths import user_path
 
 # Part of the cache key. Raise it when the same model and text would give other probabilities.
 _METHOD = 1
@@ -177,7 +178,7 @@ def load_classifier(name_or_folder: str | os.PathLike[str]) -> Classifier:
 
 def _folder(name_or_folder: str | os.PathLike[str]) -> Path | None:
     """The model's folder, or None for a name on the hub."""
-    path = Path(os.path.expanduser(name_or_folder))  # noqa: PTH111, as Path.expanduser raises on an unknown user
+    path = user_path(name_or_folder)
     could_be_name = isinstance(name_or_folder, str) and re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name_or_folder)
     if could_be_name and not path.exists():
         return None

@@ -158,7 +158,9 @@ def _texts(table: Table, column: int, rows: Indices) -> pl.Series:
 def _first_look(table: Table, column: int, rows: Indices) -> tuple[np.typing.NDArray[np.uint64], Indices, pl.Series]:
     """Each text's hash, its length, which is 0 where no answer came, and the status that it shows by itself."""
     text = pl.col("text")
-    start, is_empty = text.str.head(_LONGEST_ERROR), text.str.head(5).str.to_lowercase().is_in(MISSING)
+    # Only a store is sure not to have written "None" for a missing text.
+    blanks = [""] if table.batches else MISSING
+    start, is_empty = text.str.head(_LONGEST_ERROR), text.str.head(5).str.to_lowercase().is_in(blanks)
     is_error = (start == text) & start.str.contains(_ERROR_TEXT)
     status = pl.when(is_empty).then(pl.lit(EMPTY)).when(is_error).then(pl.lit("error"))
     status = status.when(start.str.contains(_REFUSAL_TEXT)).then(pl.lit("refused"))

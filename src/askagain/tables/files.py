@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from askagain.errors import AskAgainError
+from askagain.paths import user_path
 from askagain.tables.delimited import read_delimited
 from askagain.tables.excel import read_excel
 from askagain.tables.exports import is_page
@@ -76,7 +77,7 @@ def _without_fence(text: str) -> str:
 
 def _read_bytes(source: str | os.PathLike[str]) -> tuple[Path, bytes]:
     shown = os.fspath(source)
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on "~draft.csv"
+    path = user_path(source)
     try:
         check_bytes(path.stat().st_size)
         with path.open("rb") as file:

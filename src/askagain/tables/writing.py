@@ -14,6 +14,7 @@ import polars as pl
 import polars.selectors as cs
 
 from askagain.errors import AskAgainError
+from askagain.paths import user_path
 from askagain.tables.formulas import FORMULA_START, guarded
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL_LENGTH = 2**20, 2**14, 2**15 - 1
@@ -72,7 +73,7 @@ def _publish(draft: Path, destination: Path) -> None:
 
 def _is_same_file(first: str | os.PathLike[str], second: Path) -> bool:
     try:
-        return second.samefile(os.path.expanduser(first))  # noqa: PTH111 - as in files.py
+        return second.samefile(user_path(first))
     except (OSError, ValueError):
         return False
 
@@ -86,7 +87,7 @@ def _draft_of(
     suffix = Path(shown).suffix.lower()
     if suffix not in suffixes:
         raise AskAgainError(f"Cannot tell the format of {shown!r}. End the name with one of {', '.join(suffixes)}.")
-    destination = Path(os.path.realpath(os.path.expanduser(shown)))  # noqa: PTH111 - as in files.py
+    destination = Path(os.path.realpath(user_path(shown)))
     for given in inputs:
         if isinstance(given, str | os.PathLike) and _is_same_file(given, destination):
             raise AskAgainError(f"{shown} would replace {os.fspath(given)}, which is being read. Choose another name.")
