@@ -11,7 +11,12 @@ OUTCOME_ROLES = ("mentioned", "sentiment", "rank", "score")  # the preferred def
 _HEADERS = {
     "brand": ("brand", "brand_name", "company company_name entity entity_name brand_id"),
     "language": ("language", "lang language_code lang_code language_name language_id", "locale"),
-    "model": ("model", "model_name model_id llm llm_model ai_model engine ai_engine", "platform assistant"),
+    "model": (
+        "model",
+        "model_name model_id llm llm_model ai_model engine ai_engine",
+        "platform assistant",
+        "model_requested requested_model",
+    ),
     "prompt": (
         "prompt_id",
         "query_id question_id prompt_key prompt_no prompt_number prompt_index paraphrase_id",
@@ -33,7 +38,7 @@ _HEADERS = {
     "time": ("time", "timestamp date datetime created_at collected_at asked_at run_at run_date day week"),
     "status": ("status", "call_status response_status answer_status run_status"),
     "text": ("text", "response_text answer_text raw_response", "response completion output"),
-    "citations": ("citations", "sources cited_urls urls"),
+    "citations": ("citations", "sources cited_urls citation_urls urls"),
     "mentioned": ("mentioned", "mention is_mentioned was_mentioned brand_mentioned"),
     "sentiment": ("sentiment_score", "sentiment", "sentiment_value polarity"),
     "rank": ("rank", "position ranking brand_rank brand_position"),

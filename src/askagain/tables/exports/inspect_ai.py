@@ -35,8 +35,8 @@ def read_log_archive(data: bytes) -> Table:
         from inspect_ai.log import read_eval_log
     except ImportError:
         raise AskAgainError(
-            "This is an Inspect AI log, and reading it needs Inspect's own package: "
-            'pip install "askagain[inspect]". A log written with --log-format json needs nothing.'
+            "This is an Inspect AI log, and reading it needs Inspect's own package. In askagain's folder, run: "
+            'pip install ".[inspect]". A log written with --log-format json needs nothing.'
         ) from None
     try:
         check_archive(zipfile.ZipFile(io.BytesIO(data)))
