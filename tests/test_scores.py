@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 from askagain import decompose, simulate
+from askagain.variance.scores import _upper_quantile
 
 BRANDS, PROMPTS, REPEATS = 8, 10, 3
 
@@ -152,3 +153,10 @@ def test_brands_of_another_topic_are_not_competitors():
     result = decompose(table, focus="1")
     assert result.competitors == ("0", "2", "3")
     assert result.contrast.mean == pytest.approx(y[1].mean() - y[[0, 2, 3]].mean())
+
+
+def test_skipping_draws_leaves_the_quantile_as_it_is():
+    rng = np.random.default_rng(0)
+    errors = rng.exponential(size=(4, 1000)) * rng.chisquare(1, 1000)
+    for shares in (rng.random((50, 4)), 1 + rng.random((50, 4)) / 10, np.ones((1, 4)), np.zeros((2, 4))):
+        assert _upper_quantile(shares, errors, 0.95) == pytest.approx(np.quantile(shares @ errors, 0.95, axis=1))

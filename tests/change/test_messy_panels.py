@@ -8,6 +8,7 @@ import pytest
 
 import askagain
 from askagain import AskAgainError
+from askagain.change.trend import trends
 
 FIRST, LATER = "Sim Brand 01", pl.col("date") > date(2026, 1, 5)
 
@@ -164,3 +165,17 @@ def test_a_steady_slide_is_reported():
     assert result.series[0].trend + sum(alarm.difference for alarm in result.alarms) == pytest.approx(-0.3, abs=0.04)
     assert "Too gradually for an alarm" in str(result)
     assert askagain.monitor(weekly([0.4] * 52)).series[0].trend is None
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 0), (0.8, 0.2)])
+def test_a_trend_is_no_larger_than_the_move_that_was_seen(before, after):
+    """A straight line through a step rises half as much again as the step."""
+    level = np.repeat([[before], [after]], 20, axis=0) * 1.0
+    assert trends(np.arange(40.0), level, level >= 0, np.zeros(1), 0.05) == pytest.approx([after - before])
+
+
+def test_a_share_falls_by_no_more_than_all_of_it():
+    days = np.datetime64("2026-01-05") + 7 * np.arange(20)
+    table = pl.DataFrame({"date": days, "successes": np.repeat([2, 0], 10), "trials": 2})
+    (series,) = askagain.monitor(table, horizon=5000).series
+    assert series.trend == pytest.approx(-1)

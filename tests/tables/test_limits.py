@@ -3,6 +3,7 @@ import json
 import re
 import zipfile
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -51,3 +52,20 @@ def test_json_columns(save):
 def test_a_giant_answer():
     with pytest.raises(AskAgainError, match=r"row 1 .* has 2,000,001 characters"):
         askagain.score(pl.DataFrame({"text": ["Acme", "x" * 2_000_001]}), brands="Acme")
+
+
+def test_an_id_below_the_limit_is_no_object():
+    with pytest.raises(AskAgainError, match="20,000 different values in 20,000 rows, so it looks like an id"):
+        askagain.decompose(IDS.head(20_000), object="uid")
+
+
+def test_an_evaluation_of_many_items_is_fitted_and_ranked():
+    rng, shape = np.random.default_rng(0), (12_000, 3)
+    y = rng.normal(0, 2, (shape[0], 1)) + rng.normal(size=shape)
+    item, prompt = np.indices(shape).reshape(2, -1)
+    table = pl.DataFrame({"item": item, "prompt": prompt, "y": y.ravel()})
+    result = askagain.decompose(table.with_columns(pl.format("Say {}", "prompt").alias("prompt")), object="item")
+    residual = (y - y.mean(axis=0) - y.mean(axis=1, keepdims=True) + y.mean()).var() * 36_000 / (11_999 * 2)
+    assert result.components[0].variance == pytest.approx(y.mean(axis=1).var(ddof=1) - residual / 3, rel=1e-3)
+    assert result.scores[0].name == str(y.mean(axis=1).argmax())
+    assert result.scores[0].worst_rank < 200 < 11_800 < result.scores[-1].best_rank

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -89,16 +90,19 @@ class Monitoring(Charted):
         found = []
         for watched in self._watched:
             learned = (watched.trend, watched.sampling_sd, watched.drift_sd, watched.autocorrelation)
+            series, periods = np.nonzero(watched.status[first:].T)
+            periods += first
+            readings = map(
+                Reading,
+                map(self.periods.__getitem__, periods.tolist()),
+                watched.value[periods, series].tolist(),
+                watched.answers[periods, series].astype(np.intp).tolist(),
+                optional(watched.difference[periods, series].tolist()),
+                map(STATUSES.__getitem__, watched.status[periods, series].tolist()),
+            )
+            lengths = np.bincount(series, minlength=len(watched.baseline)).tolist()
             for at, (baseline, *noise) in enumerate(np.array([watched.baseline, *learned]).T.tolist()):
-                periods = first + np.flatnonzero(watched.status[first:, at])
-                history = map(
-                    Reading,
-                    map(self.periods.__getitem__, periods.tolist()),
-                    watched.value[periods, at].tolist(),
-                    watched.answers[periods, at].astype(np.intp).tolist(),
-                    optional(watched.difference[periods, at].tolist()),
-                    map(STATUSES.__getitem__, watched.status[periods, at].tolist()),
-                )
                 trend, sampling, drift, rho = optional(noise)
-                found.append(Series(*self._about(watched, at), baseline, trend, sampling, drift, rho, tuple(history)))
+                history = tuple(islice(readings, lengths[at]))
+                found.append(Series(*self._about(watched, at), baseline, trend, sampling, drift, rho, history))
         return tuple(found)

@@ -46,6 +46,13 @@ class Thresholds(Charted):
         return self._scopes(self._observed.seen.group, self._observed.groups) if self._observed.by else ()
 
     @cached_property
+    def _printed_groups(self) -> tuple[Scope, ...]:
+        """Resampling takes the time, so it is done only for the groups whose row is printed."""
+        if len(self._observed.groups) <= report.MOST_GROUP_ROWS:
+            return self.groups
+        return self._scopes(self._observed.seen.group, self._observed.groups, resampled=report.MOST_GROUP_ROWS)
+
+    @cached_property
     def cells(self) -> tuple[Scope, ...]:
         cells = len(self._observed.example)
         if cells == 1:
@@ -92,8 +99,8 @@ class Thresholds(Charted):
     def blocks(self) -> list[Block]:
         request, facets = self._request, [facet.name for facet in self._observed.telling_facets]
         blocks = report.overall_blocks(self.overall, facets, request)
-        if self.groups:
-            blocks += report.group_blocks(self.groups, request)
+        if self._observed.by:
+            blocks += report.group_blocks(self._printed_groups, request)
         if 1 < self.overall.cells <= _MOST_CELLS_PRINTED and self.overall.runs > 1:
             blocks.append(report.scope_table("Each cell by itself", self.cells))
         elif self.overall.runs > 1 and self.overall.cells > 1:
@@ -101,11 +108,14 @@ class Thresholds(Charted):
             blocks.append(f"{where} the curves of each cell by itself.")
         return blocks + report.check_blocks(self.checks)
 
-    def _scopes(self, group: Ints, names: Sequence[Group]) -> tuple[Scope, ...]:
+    def _scopes(self, group: Ints, names: Sequence[Group], resampled: int | None = None) -> tuple[Scope, ...]:
+        """Past the first `resampled`, the groups have only their brands' curves."""
         seen, request = replace(self._observed.seen, group=group), self._request
+        resampled = resampled or len(names)
         curves: list[list[Curve]] = [[] for _ in names]
         with use_cluster(request.cluster):
-            all_curves, stabilities = list(threshold_curves(seen, request)), rank_stabilities(seen, request)
+            all_curves = threshold_curves(seen, request, resampled)
+            stabilities = rank_stabilities(seen, request, resampled) + [None] * (len(names) - resampled)
         for found in all_curves:
             order = np.argsort(-found.level, kind="stable")
             records = self._records(found, order)

@@ -63,10 +63,16 @@ class Detector:
         # The covariance of the drift now and its baseline mean, and their estimates: first from the differences,
         # then from what a shift of 1 at each onset would add to them.
         self._covariance = np.zeros((3, series, grid))
-        self._now, self._mean = np.zeros((2, 1 + ONSETS, series, grid))
-        self._information, self._score = np.zeros((2, ONSETS, series, grid))
-        self._onset = np.full((ONSETS, series), -1)
-        self._baseline, self._unshifted = np.zeros((2, ONSETS, series))
+        self._now, self._mean = np.zeros((2, 1, series, grid))
+        self._information, self._score = np.zeros((2, 0, series, grid))
+        self._onset = np.full((0, series), -1)
+        self._baseline, self._unshifted = np.zeros((2, 0, series))
+
+    def _add_onset(self) -> None:
+        """A short history has few onsets, and pays for no more."""
+        for name in ("_now", "_mean", "_information", "_score", "_onset", "_baseline", "_unshifted"):
+            old = getattr(self, name)
+            setattr(self, name, np.concatenate([old, np.full((1, *old.shape[1:]), -(name == "_onset"), old.dtype)]))
 
     def advance(self, periods: int) -> None:
         kept = self._rho**periods
@@ -87,6 +93,8 @@ class Detector:
             self._covariance[1, new] = self._drift[new] * self._rho
         series = np.flatnonzero(seen)
         slot = self.differences[series] % ONSETS
+        if slot.max(initial=-1) == len(self._onset):
+            self._add_onset()
         self._now[1 + slot, series] = self._mean[1 + slot, series] = 0
         self._information[slot, series] = self._score[slot, series] = 0
         self._onset[slot, series] = period
@@ -121,6 +129,8 @@ class Detector:
         `inflation` says how much noisier some series would be after the given moves from their baselines.
         """
         level = level * (self.differences > LEARNING)
+        if not level.any():
+            return None
         # A mean of p-values is below the level only if one of them is.
         strongest = (self._score**2 / (self._information + 1e-300)).max(axis=(0, 2))
         series = np.flatnonzero(strongest > ndtri(level / 2) ** 2)
@@ -135,7 +145,7 @@ class Detector:
         direction = np.sign(size) / np.sqrt(inflation(series, baseline, size / 2))
         tails = (weights * ndtr(-sizes * np.sqrt(information) * direction[:, :, None])).sum(axis=2)
         p_values = np.where(onset >= 0, 2 * tails, 1)
-        age = (self.differences[series] - 1 - np.arange(ONSETS)[:, None]) % ONSETS
+        age = (self.differences[series] - 1 - np.arange(len(onset))[:, None]) % ONSETS
         fired = np.flatnonzero((p_values < level[series] * _ONSET_LEVELS[age]).any(axis=0))
 
         # An onset that the data say little about has a large integral under a flat prior, and is no candidate.

@@ -139,6 +139,29 @@ class Measure:
             units, entries = units._replace(stratum=local), entries._replace(pair=position[entries.pair])
             yield strata, layout, Measure(self.metric, self.kind, layout, units, entries, shared).sums(1)[0]
 
+    def in_parts(self, size: int) -> Iterator[tuple[slice, "Measure"]]:
+        """This many series at a time. Every stratum must be one pair, as in own frames."""
+        old, count = self.layout, len(self.layout.series_frame)
+        if count <= size:
+            yield slice(0, count), self
+            return
+        part, position = old.stratum_frame // size, np.empty(len(old.stratum_frame), np.intp)
+        parts = size_of(part)
+        of_entries = members_of(part[self.entries.pair], parts)
+        of_units = members_of(part[self.units.stratum], parts) if self.shared is None else []
+        for at, strata in enumerate(members_of(part, parts)):
+            series, owner = slice(at * size, (at + 1) * size), old.stratum_frame[strata] - at * size
+            position[strata] = np.arange(len(strata))
+            about = np.arange(size_of(owner)), old.series_subject[series], old.series_group[series]
+            layout = Layout(old.stratum_cell[strata], owner, position[strata], owner, *about)
+            entries = Entries(*_take(self.entries, of_entries[at]))
+            own = replace(self, layout=layout, entries=entries._replace(pair=position[entries.pair]))
+            if self.shared is None:
+                units = Units(*_take(self.units, of_units[at]))
+                yield series, replace(own, units=units._replace(stratum=position[units.stratum]))
+            else:
+                yield series, replace(own, units=self._units_of(self.shared[strata]), shared=self.shared[strata])
+
     def with_own_frames(self, series: Ints) -> "Measure":
         """Only these sources, each with a copy of every stratum of its frame."""
         old = self.layout
@@ -150,10 +173,13 @@ class Measure:
         kept = np.flatnonzero(start[old.pair_series[self.entries.pair]] >= 0)
         entries = Entries(*_take(self.entries, kept))
         pair = (start[old.pair_series] + rank_within(old.stratum_frame)[old.pair_stratum])[entries.pair]
-        units = Units(*_take(self.units, np.flatnonzero(np.isin(self.units.stratum, shared))))
+        units = self._units_of(shared)
         about = np.arange(len(series)), old.series_subject[series], old.series_group[series]
         layout = Layout(old.stratum_cell[shared], owner, np.arange(len(owner)), owner, *about)
         return replace(self, layout=layout, units=units, entries=entries._replace(pair=pair), shared=shared)
+
+    def _units_of(self, strata: Ints) -> Units:
+        return Units(*_take(self.units, np.flatnonzero(np.isin(self.units.stratum, strata))))
 
 
 def _take(records: Units | Entries, chosen: Ints) -> list[Any]:

@@ -1,11 +1,12 @@
 """Every series, period by period, against its own past on the prompts that both have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
+from askagain import progress
 from askagain.change.contrast import Contrast, noise_limit
 from askagain.change.drift import LEARNING, Detector, Shifts, spending
 from askagain.change.measures import Measure, Sums
@@ -19,6 +20,7 @@ _ABSENT, _LEARNING, _WITHIN_NOISE, _BEYOND_NOISE, ALARM = range(len(STATUSES))
 
 # A source is watched from the first period in which it reaches both.
 LEAST_CITING_ANSWERS, LEAST_CITATION_SHARE = 5, 0.01
+_SERIES_AT_ONCE = 256  # a series' filters take 37 kB
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,21 @@ def _with_starts(measure: Measure, periods: int) -> tuple[Measure, Ints] | None:
 
 def watch_measure(measure: Measure, start: Ints, calendar: Ints, chance: Floats, levels: Floats) -> Watched:
     """`chance` is a series' part of the 5% in each period, and `levels` spreads it over the periods."""
+    sizes, parts = None if measure.is_share else unusual_sizes(measure, len(calendar)), []
+    for series, part in measure.in_parts(_SERIES_AT_ONCE):
+        progress.report("Watching series", series.start, len(start), measure.metric.replace("_", " "))
+        parts.append((series.start, _watch_part(part, start[series], calendar, chance, levels, sizes)))
+    shifts = [(period, s._replace(series=first + s.series)) for first, part in parts for period, s in part.shifts]
+    arrays = {
+        name: np.concatenate([getattr(part, name) for _, part in parts], axis=-1)
+        for name in {field.name for field in fields(Watched)} - {"measure", "shifts"}
+    }
+    return Watched(measure, shifts=sorted(shifts, key=lambda shift: shift[0]), **arrays)
+
+
+def _watch_part(
+    measure: Measure, start: Ints, calendar: Ints, chance: Floats, levels: Floats, sizes: Floats | None
+) -> Watched:
     count, owner = len(start), measure.layout.pair_series
     detector, shifts = Detector(count), []
     value, answers, difference, chained = np.full((4, len(calendar), count), np.nan)
@@ -78,7 +95,6 @@ def watch_measure(measure: Measure, start: Ints, calendar: Ints, chance: Floats,
     baseline = Sums(*np.zeros((6, len(owner))))
     x, xx, c = totals = np.zeros((3, count))  # of the baseline and the latest period
     mean_so_far = np.zeros(count)  # of the like-for-like levels, from the first one
-    sizes = None if measure.is_share else unusual_sizes(measure, len(calendar))
     for period, (strata, layout, now) in enumerate(measure.sums_in_turn(len(calendar))):
         contrast = Contrast(layout, Sums(*(values[strata] for values in baseline)), now)
         seen, answers[period] = contrast.comparable, layout.over_strata(now.n)
@@ -124,6 +140,8 @@ def watch_measure(measure: Measure, start: Ints, calendar: Ints, chance: Floats,
             values[strata] += own
     noise = np.where(detector.differences > 0, np.sqrt(detector.mean_variance), np.nan)
     trend = trends(calendar.astype(np.float64), chained, ~np.isnan(chained), noise, chance[-1])
+    if measure.is_share:  # levels chained over changing prompts can leave the scale
+        trend = np.clip(trend, -1, 1)
     return Watched(
         measure, value, answers, difference, status, shifts, quotient(x, c), trend, noise, *detector.learned()
     )

@@ -5,6 +5,7 @@ no more than `draws` + 1 samples of the largest.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from math import ceil
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ Counts = NDArray[np.signedinteger[Any]]
 _ROWS_AT_ONCE = 16  # of 10,000 draws, which then stay in the processor's cache
 _SAMPLES_AT_ONCE = 1024
 _MOST_THREADS = 8
+_MOST_KEPT = 400_000  # answers x draws, of samples that are kept for the next cell
 _Task = TypeVar("_Task")
 _Outcome = TypeVar("_Outcome")
 
@@ -41,6 +43,20 @@ def sample_sums(counts: Counts, sizes: Sequence[int], draws: int, generator: np.
             part += (_picks(generator, answers, size - drawn, part.shape[1], kind) @ counts).T
         drawn = size
         yield sums
+
+
+def mention_sums(named: Counts, sizes: Sequence[int], draws: int, seed: int) -> Iterator[Counts]:
+    """As `sample_sums`, for 0 and 1. Small cells with as many answers have the same samples, which are drawn once."""
+    if len(named) * draws > _MOST_KEPT:
+        return sample_sums(named, sizes, draws, np.random.default_rng(seed))
+    by_brand = named.T.astype(np.float32)
+    return ((by_brand @ times).astype(times.dtype) for times in _times_drawn(len(named), tuple(sizes), draws, seed))
+
+
+@lru_cache(maxsize=2)
+def _times_drawn(answers: int, sizes: tuple[int, ...], draws: int, seed: int) -> list[Counts]:
+    samples = sample_sums(np.eye(answers, dtype=np.int16), sizes, draws, np.random.default_rng(seed))
+    return [times.copy() for times in samples]
 
 
 def _picks(generator: np.random.Generator, answers: int, size: int, samples: int, kind: type) -> sparse.csr_array:
@@ -75,14 +91,20 @@ def share_thresholds(sums: Counts, rows: Ints, totals: Ints) -> Floats:
 
 def rank_correlations(values: NDArray[Any]) -> Floats:
     """From (brands, draws + 1), Spearman's correlation of each sample with the next; 0 where all brands tie."""
+    low, high = values.min(axis=1).astype(np.float64), values.max(axis=1).astype(np.float64)
+    order = np.argsort(-high, kind="stable")
+    # A brand is compared only with those that ever reach it. It beats all the later ones.
+    ends = np.searchsorted(-high[order], -low[order], side="right")
+    sure = len(ends) - ends - np.bincount(ends, minlength=len(ends)).cumsum()[: len(ends)]
+    values = (values if values.dtype.kind == "f" or high.max() > 255 else values.astype(np.uint8))[order]
     # Brands beaten less brands that beat it: twice the centred mid-rank.
-    ranks = np.zeros(values.shape, np.int8)
-    for at, row in enumerate(values):
-        wins = (values[:at] > row).view(np.int8)
-        wins -= (values[:at] < row).view(np.int8)
-        ranks[:at] += wins
-        ranks[at] = -wins.sum(axis=0, dtype=np.int8)
-    centred = ranks.astype(np.float32)
-    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64))
+    ranks = np.repeat(sure.astype(np.int8)[:, None], values.shape[1], axis=1)
+    for at, end in enumerate(ends.tolist()):
+        wins = (values[at + 1 : end] > values[at]).view(np.int8)
+        wins -= (values[at + 1 : end] < values[at]).view(np.int8)
+        ranks[at + 1 : end] += wins
+        ranks[at] -= wins.sum(axis=0, dtype=np.int8)
+    centred = ranks.astype(np.float32)  # in which these sums are exact
+    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred), dtype=np.float64)
     products = np.einsum("ij,ij->j", centred[:, 1:], centred[:, :-1])
     return np.asarray(products / np.maximum(lengths[1:] * lengths[:-1], 1), np.float64)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from askagain.change.observations import Floats, Ints, quotient, total
 from askagain.change.records import RankStability
-from askagain.change.resampling import rank_correlations, sample_sums
+from askagain.change.resampling import mention_sums, rank_correlations
 
 STABLE = 0.9
 MOST_BRANDS = 100  # the most visible ones
@@ -23,7 +23,7 @@ def rank_stability(
     linked: bool,
     sizes: Sequence[int],
     draws: int,
-    generator: np.random.Generator,
+    seed: int,
 ) -> RankStability | None:
     """From the scored rows of one scope. A brand that is never named has no place in the order."""
     visibility = quotient(np.bincount(brand, successes), np.bincount(brand, trials))
@@ -38,11 +38,12 @@ def rank_stability(
     named[answer, column[brand[rows]]], asked[answer, column[brand[rows]]] = successes[rows], trials[rows]
     cell = np.unique(cell[rows][first], return_inverse=True)[1]
 
+    generator = np.random.default_rng(seed)
     samples: Iterator[NDArray[Any]]
     if cell.any():
         samples = _stratified_samples(named, asked, cell, linked, sizes, draws, generator)
     elif linked and (complete := asked.all(axis=1)).mean() > 0.5:
-        samples = sample_sums(named[complete].astype(np.int16), sizes, draws, generator)
+        samples = mention_sums(named[complete].astype(np.int16), sizes, draws, seed)
     else:
         samples = (generator.binomial(size, visibility[ranked, None], (len(ranked), draws + 1)) for size in sizes)
     points = np.array([np.sort(rank_correlations(sample))[[draws // 2, draws // 20]] for sample in samples])

@@ -1,7 +1,7 @@
 """Threshold curves from data: for one cell the paper's bootstrap, and for several the test that `compare` makes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -119,9 +119,12 @@ def _pooled_variance(layout: Layout, sums: Sums, ratio: Floats) -> Floats:
     return spread(whole, merged, np.ones(len(ratio)), ratio)
 
 
-def threshold_curves(seen: Observations, request: Request) -> list[Curves]:
-    found = []
-    for measure in measures_of(seen, (VISIBILITY, CITATION_SHARE)):
+def threshold_curves(seen: Observations, request: Request, groups: int) -> list[Curves]:
+    """Of the brands in every group, and of the sources in this many, from the first."""
+    found, cited = [], {}
+    for kind, each in seen.cited.items():
+        cited[kind] = replace(each, source=np.where(seen.group[seen.cell[each.answer]] < groups, each.source, -1))
+    for measure in measures_of(replace(seen, cited=cited), (VISIBILITY, CITATION_SHARE)):
         noise, sure = _Noise(measure), Z + float(ndtri(request.power))
         curve = np.array([noise.limit(runs, Z) for runs in (*request.sizes, request.runs)]).T
         needed = np.full(len(curve), np.nan) if request.change is None else noise.runs_for(request.change, sure)
@@ -150,9 +153,8 @@ def _exact_curves(rate: Floats, answers: Floats, request: Request) -> Floats:
     return np.array([*curve, now]).T
 
 
-def rank_stabilities(seen: Observations, request: Request) -> list[RankStability | None]:
-    """For each group."""
-    groups = size_of(seen.group)
+def rank_stabilities(seen: Observations, request: Request, groups: int) -> list[RankStability | None]:
+    """For this many groups, from the first."""
     if seen.successes is None or size_of(seen.brand) < 2:
         return [None] * groups
     scored = np.flatnonzero(~np.isnan(seen.successes))
@@ -161,10 +163,13 @@ def rank_stabilities(seen: Observations, request: Request) -> list[RankStability
 
     def of_group(members: Ints) -> RankStability | None:
         answer, own_cell, brand, successes, runs = (column[scored[members]] for column in columns)
-        settings = seen.linked, request.sizes, request.draws, np.random.default_rng(request.seed)
+        settings = seen.linked, request.sizes, request.draws, request.seed
         return rank_stability(answer, own_cell, brand, successes, runs, *settings)
 
-    return in_threads(of_group, members_of(seen.group[cell[scored]], groups))
+    members = members_of(seen.group[cell[scored]], size_of(seen.group))
+    order = sorted(range(groups), key=lambda group: len(members[group]))  # neighbours can share their samples
+    found = dict(zip(order, in_threads(of_group, [members[group] for group in order]), strict=True))
+    return [found[group] for group in range(groups)]
 
 
 def answers_behind(seen: Observations) -> Floats:

@@ -11,7 +11,8 @@ _LEAST_PERIODS = 8
 def trends(time: Floats, level: Floats, used: Mask, noise: Floats, alpha: Floats | float) -> Floats:
     """From (periods, series): the rise of each series' straight line over its periods, NaN unless it is significant.
 
-    The scatter about the line is taken as independent, and as no less than the sampling `noise`.
+    The scatter about the line is taken as independent, and as no less than the sampling `noise`. A line through a step
+    overshoots at both ends, so the rise is never more than the range of the levels themselves.
     """
     n = used.sum(axis=0)
     times, levels = (
@@ -21,4 +22,6 @@ def trends(time: Floats, level: Floats, used: Mask, noise: Floats, alpha: Floats
     slope = quotient((times * levels).sum(axis=0), squares)
     scatter = np.fmax(quotient(((levels - slope * times) ** 2).sum(axis=0), n - 2), noise**2)
     p_value = 2 * stdtr(np.maximum(n - 2, 1), -quotient(np.abs(slope), np.sqrt(quotient(scatter, squares))))
-    return np.where((n >= _LEAST_PERIODS) & (p_value < alpha), slope * np.ptp(times, axis=0), np.nan)
+    reach = np.ptp(levels, axis=0)
+    rise = np.clip(slope * np.ptp(times, axis=0), -reach, reach)
+    return np.where((n >= _LEAST_PERIODS) & (p_value < alpha), rise, np.nan)

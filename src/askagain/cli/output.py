@@ -87,4 +87,4 @@ def _progress() -> Iterator[None]:
 
 
 def _count(work: str, done: float, total: float, detail: str) -> str:
-    return f"{work}: {done:,.0f} of {total:,.0f}" + (f", {detail}" if detail else "")
+    return f"{work}: {done:,.0f}" + f" of {total:,.0f}" * (total < float("inf")) + (f", {detail}" if detail else "")

@@ -13,7 +13,7 @@ from askagain.reporting.metrics import figure, group_cells, metric_title
 from askagain.reporting.words import counted, listed, shortened
 
 _SHOWN = {"brand": 40, "domain": 10, "url": 5}
-_MOST_GROUP_ROWS = 60
+MOST_GROUP_ROWS = 60
 _USUAL_SIZES = (1, 5, 25, 100, 600)
 _CHECKS = {
     independence.STANDARD_ERROR: "bootstrap / binomial standard error",
@@ -110,8 +110,8 @@ def group_blocks(groups: Sequence[Scope], request: Request) -> list[Block]:
     if rows:
         place = {curve.subject: at for at, (_, curve) in reversed(list(enumerate(rows)))}
         rows.sort(key=lambda row: place[row[1].subject])
-        part = f" ({_MOST_GROUP_ROWS} of {len(rows):,} rows; --json has all)" * (len(rows) > _MOST_GROUP_ROWS)
-        blocks.append(_curve_table(f"Visibility by {name}{part}", rows[:_MOST_GROUP_ROWS], request))
+        part = f" ({MOST_GROUP_ROWS} of {len(rows):,} rows; --json has all)" * (len(rows) > MOST_GROUP_ROWS)
+        blocks.append(_curve_table(f"Visibility by {name}{part}", rows[:MOST_GROUP_ROWS], request))
     return blocks
 
 
@@ -126,7 +126,7 @@ def scope_table(title: str, scopes: Sequence[Scope]) -> Table:
         domains = _of_kind(scope, "domain")
         return f"{sum(curve.measurable for curve in domains):,} of {len(domains):,}" if domains else "-"
 
-    shown = scopes[:_MOST_GROUP_ROWS]
+    shown = scopes[:MOST_GROUP_ROWS]
     columns = {
         "answers": [f"{scope.runs * scope.cells:,.0f}" for scope in shown],
         "largest brand threshold": list(map(largest, shown)),

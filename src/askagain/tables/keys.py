@@ -42,7 +42,8 @@ class KeptRows:
     def check_design(self, chosen: Selection, notes: list[str]) -> None:
         for column in chosen.design:
             labels = self.labels(column, notes)
-            check_levels(labels.name, len(labels.levels), "--object" if column == chosen.object else "--facets")
+            option = "--object" if column == chosen.object else "--facets"
+            check_levels(labels.name, len(labels.levels), len(self.rows), option)
             notes += lookalike_notes(labels)
 
     def key(self, columns: list[int]) -> Indices:

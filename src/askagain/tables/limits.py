@@ -9,7 +9,8 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 200_000_000
 MAX_SHEET_CELLS = 30_000_000  # about what MAX_BYTES of a workbook can hold
 MAX_TEXT = 2_000_000  # characters
-MAX_LEVELS = {"--object": 10_000, "--facets": 100_000, "--by": 2_000}
+MAX_LEVELS = {"--object": 100_000, "--facets": 100_000, "--by": 2_000}
+MAX_SINGLE_OBJECTS = 10_000  # more values than this, with hardly one on a second row, are ids
 
 
 def check_bytes(size: int) -> None:
@@ -36,9 +37,14 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
-def check_levels(name: str, levels: int, option: str) -> None:
+def check_levels(name: str, levels: int, rows: int, option: str) -> None:
     if levels > MAX_LEVELS.get(option, levels):
         raise AskAgainError(
             f"The column {name} has {levels:,} different values, and the limit for {option} is "
             f"{MAX_LEVELS[option]:,}. If they are ids, choose other columns with {option}. Or use --where."
+        )
+    if option == "--object" and levels > max(MAX_SINGLE_OBJECTS, 0.9 * rows):
+        raise AskAgainError(
+            f"The column {name} has {levels:,} different values in {rows:,} rows, so it looks like an id. "
+            "Choose the column of what is measured, such as the brand, with --object."
         )

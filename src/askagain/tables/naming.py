@@ -15,7 +15,7 @@ from askagain.tables.table import counted_rows
 PLACEHOLDER = "{brand}"
 _SENTENCE = re.compile(r"\s|[\u0e00-\u0e7f\u3040-\u9fff]")
 _LONGEST_ACRONYM = 3  # "ON" and "Gap" are words too, so short names must match in letter case
-_WORD = r"[^\W\u3040-\u9fff\uac00-\ud7af]"  # CJK has no spaces between words
+_WORD = re.compile(r"[^\W\u3040-\u9fff\uac00-\ud7af]")  # CJK has no spaces between words
 
 
 def prompted_rows(kept: KeptRows, brand: int | None) -> Mask:
@@ -48,14 +48,29 @@ def are_sentences(prompts: Sequence[str]) -> Mask:
 def _names_brand(prompts: Labels, brands: Labels) -> Mask:
     """For each row, whether its prompt is a text that has its brand's name as a whole word."""
     texts = pl.Series(prompts.levels, dtype=pl.String)
-    is_text = are_sentences(prompts.levels)
-    lowered = texts.str.to_lowercase()
-    pairs = []
+    by_name: dict[str, list[int]] = {}
     for brand, name in enumerate(brands.levels):
-        candidates = np.flatnonzero(is_text & lowered.str.contains(name.lower(), literal=True).to_numpy())
-        if len(name) > 1 and len(candidates):
-            flags = re.IGNORECASE if len(name) > _LONGEST_ACRONYM else re.NOFLAG
-            word = re.compile(rf"(?<!{_WORD}){re.escape(name)}(?!{_WORD})", flags)
-            pairs += [at * len(brands.levels) + brand for at in candidates.tolist() if word.search(prompts.levels[at])]
+        if len(name) > 1:
+            by_name.setdefault(name.lower(), []).append(brand)
+    inside = texts.str.to_lowercase().str.extract_many(list(by_name), overlapping=True).to_list() if by_name else []
+    pairs = [
+        at * len(brands.levels) + brand
+        for at, names in enumerate(inside)
+        if names and _SENTENCE.search(prompts.levels[at])
+        for name in set(names)
+        for brand in by_name[name]
+        if _has_word(prompts.levels[at], brands.levels[brand])
+    ]
     named: Mask = texts.str.contains(PLACEHOLDER, literal=True).to_numpy()[prompts.codes]
     return named | np.isin(prompts.codes * len(brands.levels) + brands.codes, pairs) if pairs else named
+
+
+def _has_word(text: str, name: str) -> bool:
+    """Without a pattern for each name: compiling one takes a millisecond."""
+    if len(name) > _LONGEST_ACRONYM:
+        text, name = text.lower(), name.lower()
+    start = -1
+    while (start := text.find(name, start + 1)) >= 0:
+        if not (start and _WORD.match(text, start - 1)) and not _WORD.match(text, start + len(name)):
+            return True
+    return False

@@ -60,7 +60,7 @@ class Panel:
 
     def labels(self, name: str, option: str) -> Labels:
         labels = self.answers.labels(self.answers.columns.find(name, option))
-        check_levels(labels.name, len(labels.levels), option)
+        check_levels(labels.name, len(labels.levels), len(labels.codes), option)
         return labels
 
     def column_of(self, role: str) -> int | None:

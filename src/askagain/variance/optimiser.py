@@ -1,5 +1,6 @@
 """Newton's method on the variances themselves, with bounds in every step so that zeros are exact."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from askagain import progress
 from askagain.variance.cells import Floats
 from askagain.variance.likelihood import Evaluation, Likelihood
 
@@ -61,9 +63,12 @@ def best_of(problem: Problem, starts: Sequence[Floats]) -> Optimum:
 
 
 def minimise(problem: Problem, start: Floats) -> Optimum:
+    began = time.monotonic()
     variances, current = start, problem.evaluate(start)
     secants: list[tuple[Floats, Floats]] = []
-    for _ in range(MOST_STEPS):
+    for done in range(MOST_STEPS):
+        if time.monotonic() - began > 1:
+            progress.report("Steps of the fit", done, np.inf)
         gradient = current.gradient
         target = _bounded_newton(_corrected(current, secants), gradient, variances, problem.floor(variances))
         step = target - variances

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askagain.grouping import one_member
 from askagain.variance.cells import Floats, Ints, contains, sum_by
 from askagain.variance.design import Design
 from askagain.variance.fit import Fit
 from askagain.variance.uncertainty import LIMITS, NORMAL_LIMIT, ratio
+
+_MOST_RANKS, _RANKS_AT_ONCE = 20_000_000, 200_000  # draws x objects
 
 
 @dataclass(frozen=True)
@@ -111,13 +114,22 @@ class Scorer:
 
         deviation = self._average(mask, self._remainder([contains(term, mask) for term in self.masks]))
         deviation -= (sum_by(group, deviation) / np.bincount(group))[group]
-        draws = self.draws[:2000]
-        signal = draws[:, [self.masks.index(mask)]] if mask in self.masks else np.zeros((len(draws), 1))
-        total = signal + draws @ self._error_shares(mask, finer).T
-        # In units of the objects' own spread, so that a draw with no spread is a random order, not a tie.
-        plausible = ratio(np.sqrt(signal) * deviation, total)
-        plausible += np.sqrt(1 - ratio(signal, total)) * self._generator().standard_normal(total.shape)
-        best, worst = np.quantile(_ranks(sign * plausible, group), LIMITS, axis=0, method="inverted_cdf")
+        errors, generator, groups = self._error_shares(mask, finer).T, self._generator(), _by_size(group)
+
+        def ranks(draws: Floats) -> NDArray[np.int32]:
+            signal = draws[:, [self.masks.index(mask)]] if mask in self.masks else np.zeros((len(draws), 1))
+            total = signal + draws @ errors
+            # In units of the objects' own spread, so that a draw with no spread is a random order, not a tie.
+            plausible = ratio(np.sqrt(signal) * deviation, total)
+            plausible += np.sqrt(1 - ratio(signal, total)) * generator.standard_normal(total.shape)
+            return _ranks(sign * plausible, groups)
+
+        draws = self.draws[: np.clip(_MOST_RANKS // len(cell), 200, 2000)]
+        parts = np.array_split(draws, min(len(draws) * len(cell) // _RANKS_AT_ONCE + 1, len(draws)))
+        drawn = np.hstack([ranks(part).T for part in parts])
+        drawn.sort(axis=1)
+        places = np.quantile(np.arange(len(draws)), LIMITS, method="inverted_cdf").astype(np.intp)
+        best, worst = drawn[:, places].T.astype(np.intp)
 
         shrunken = design.centre + self._intercept + self._effects[cell] @ np.append(coarser, False)
         rank = _competition_ranks(sign * ((self._scores(mask) - design.centre) / design.scale).round(10), group)
@@ -200,8 +212,8 @@ class Scorer:
         distinct, which = np.unique(shares.round(12), axis=0, return_inverse=True)
         squares = np.square(self._generator().standard_normal(len(draws)))
         squares *= NORMAL_LIMIT**2 / np.quantile(squares, 0.95)
-        parts = np.array_split(distinct, len(distinct) // 500 + 1)
-        widths = np.concatenate([np.quantile(part @ draws.T * squares, 0.95, axis=1) for part in parts])
+        parts, errors = np.array_split(distinct, len(distinct) // 500 + 1), draws.T * squares
+        widths = np.concatenate([_upper_quantile(part, errors, 0.95) for part in parts])
         return np.asarray(np.sqrt(widths)[which.ravel()])
 
     @cached_property
@@ -232,6 +244,16 @@ class Scorer:
         return np.asarray(self.design.cells.means[:, 0] * self.design.scale - self._effects @ removed)
 
 
+def _upper_quantile(shares: Floats, errors: Floats, level: float) -> Floats:
+    """Of each row of shares @ errors, which are not negative. Draws that cannot reach it in any row are skipped."""
+    below, fraction = divmod(level * (errors.shape[1] - 1), 1)
+    floor = np.partition(shares.min(axis=0) @ errors, int(below))[int(below)]
+    kept = errors[:, shares.max(axis=0) @ errors >= floor * (1 - 1e-9)]
+    at = int(below) - errors.shape[1] + kept.shape[1]
+    top = np.partition(shares @ kept, at, axis=1)[:, at:]
+    return np.asarray(top[:, 0] + fraction * (top[:, 1:].min(axis=1) - top[:, 0]))
+
+
 def _wilson(rate: Floats, half_width: Floats, rows: Floats) -> tuple[Floats, Floats]:
     """Wilson's interval, for the number of independent answers that would be as precise.
 
@@ -243,12 +265,21 @@ def _wilson(rate: Floats, half_width: Floats, rows: Floats) -> tuple[Floats, Flo
     return np.clip((middle - reach) / (1 + width), 0, rate), np.clip((middle + reach) / (1 + width), rate, 1)
 
 
-def _ranks(values: Floats, group: Ints) -> Ints:
+def _by_size(group: Ints) -> list[Ints]:
+    """For each size of group, the members of those that have it: (groups, size)."""
+    order = np.argsort(group, kind="stable")
+    sizes = np.bincount(group)[group[order]]
+    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes).tolist()]
+
+
+def _ranks(values: Floats, groups: list[Ints]) -> NDArray[np.int32]:
     """Along the last axis, from 1, inside each group."""
-    ranks = np.empty(values.shape, dtype=np.intp)
-    for label in range(int(group.max()) + 1):
-        members = np.flatnonzero(group == label)
-        ranks[:, members] = values[:, members].argsort(axis=1).argsort(axis=1) + 1
+    ranks = np.empty(values.shape, np.int32)
+    for members in groups:
+        order = values.take(members, axis=1).argsort(axis=-1)
+        own = np.empty(order.shape, np.int32)
+        np.put_along_axis(own, order, np.arange(1, members.shape[1] + 1), axis=-1)
+        ranks[:, members] = own
     return ranks
 
 

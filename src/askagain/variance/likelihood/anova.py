@@ -4,11 +4,14 @@ There is one stratum for each subset of the grid's axes, numbered by its mask. S
 """
 
 from functools import lru_cache
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from askagain.variance.cells import Floats, Ints
+
+_LONGEST_DENSE_AXIS = 100
 
 
 class Strata(NamedTuple):
@@ -37,15 +40,36 @@ def expected_mean_squares(
     return np.column_stack([multiples, np.full(len(multiples), 1 / repeats)])
 
 
-def weigh_strata(grid: Floats, weights: Floats, axis: int = 0) -> Floats:
+def weigh_strata(grid: Floats, weights: Floats) -> Floats:
     """The sum over strata of weight x projection, applied to the leading axes of `grid`."""
-    if len(weights) == 1:
-        return np.asarray(grid * weights[0])
-    without, within = weights[0::2], weights[1::2]
-    mean = grid.mean(axis=axis, keepdims=True)
-    weighed = weigh_strata(grid - mean, within, axis + 1)
-    weighed += weigh_strata(mean, without, axis + 1)
-    return weighed
+    shape = grid.shape[: len(weights).bit_length() - 1]
+    # Each pass moves an axis from one end to the other, so that it is one product of matrices.
+    turned = grid
+    for size in shape:
+        turned = _reflected(turned.reshape(size, -1), transposed=True)
+    turned = turned.reshape(-1, prod(shape))
+    turned *= weights.take(_stratum_of_places(shape))
+    for size in reversed(shape):
+        turned = _reflected(turned.reshape(-1, size).T, transposed=False)
+    return turned.reshape(grid.shape)
+
+
+def _reflected(columns: Floats, *, transposed: bool) -> Floats:
+    """Householder's reflection, which is its own inverse: the mean goes to row 0, and contrasts to the others."""
+    normal = np.full(len(columns), len(columns) ** -0.5)
+    normal[0] += 1
+    if len(columns) <= _LONGEST_DENSE_AXIS:
+        mirror: Floats = np.eye(len(columns)) - np.outer(normal, normal / normal[0])
+        return columns.T @ mirror if transposed else mirror @ columns
+    reflected: Floats = columns - np.outer(normal, normal @ columns / normal[0])
+    return reflected.T if transposed else reflected
+
+
+@lru_cache(maxsize=2)
+def _stratum_of_places(shape: tuple[int, ...]) -> Ints:
+    """In a grid that is reflected along every axis."""
+    bits = (np.minimum(place, 1) << axis for axis, place in enumerate(np.indices(shape, sparse=True)))
+    return np.ravel(sum(bits))
 
 
 def effects_of(grid: Floats) -> Floats:

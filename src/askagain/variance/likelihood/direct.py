@@ -41,6 +41,10 @@ class Direct:
 
     def _moments(self, project: "Projection", residuals: Floats) -> tuple[Floats, Floats]:
         """r' V_k r and the average information r' V_k P V_l r, summed over the columns of r."""
+        width = max(_ENTRIES_AT_ONCE // (len(residuals) * (len(self._level_counts) + 1)), 1)
+        if residuals.shape[1] > width:
+            parts = [self._moments(project, residuals[:, at : at + width]) for at in range(0, len(residuals.T), width)]
+            return np.sum([part[0] for part in parts], axis=0), np.sum([part[1] for part in parts], axis=0)
         working = self._times_patterns(residuals)
         flat = working.reshape(-1, working.shape[2])
         projected = project(working.reshape(len(working), -1)).reshape(flat.shape)
@@ -95,9 +99,7 @@ class Direct:
         effects = generator.standard_normal((sum(self._level_counts), probes))
         effects *= np.repeat(np.sqrt(variances[:-1]), self._level_counts)[:, None]
         noise = generator.standard_normal((len(cells), probes)) * np.sqrt(variances[-1] / cells.counts)[:, None]
-        residuals = project(self._spread @ effects + noise)
-        parts = np.array_split(residuals, probes if len(cells) > 100_000 else 1, axis=1)
-        return np.asarray(sum(self._moments(project, part)[1] for part in parts) / probes)
+        return self._moments(project, project(self._spread @ effects + noise))[1] / probes
 
     def residuals(self, variances: Floats) -> Floats:
         return self._projection(variances)(self._cells.means)
