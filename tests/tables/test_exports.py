@@ -427,7 +427,7 @@ def archive_with(name):
 
 def test_an_eval_archive_names_the_extra_that_it_needs(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai.log", None)
-    with pytest.raises(AskAgainError, match=r"askagain\[inspect\]"):
+    with pytest.raises(AskAgainError, match=r"pip install .\.\[inspect\]"):
         read_table(save(archive_with("header.json"), "log.eval"))
 
 
