@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from askagain import decompose, simulate
-from askagain.variance import bootstrap
+from askagain.api import analysis
 from askagain.variance.cells import Cells
 from askagain.variance.moments import deletion_shifts, moment_estimates
 
@@ -107,14 +107,14 @@ def test_the_bootstrap_refits_redrawn_brands_as_distinct_brands():
 
 
 def test_failed_refits_are_counted(monkeypatch):
-    fit_variances, calls = bootstrap.fit_variances, iter(range(100))
+    fit_variances, calls = analysis.fit_variances, iter(range(100))
 
     def failing(*arguments):
-        if next(calls) % 4 == 0:
+        if next(calls) % 4 == 1:  # the first call is the fit itself
             raise np.linalg.LinAlgError
         return fit_variances(*arguments)
 
-    monkeypatch.setattr(bootstrap, "fit_variances", failing)
+    monkeypatch.setattr(analysis, "fit_variances", failing)
     result = decompose(two_way(), intervals="brand-bootstrap", resamples=40)
     assert result.failed_refits == 10
     assert "10 of 40 refits failed" in " ".join(str(result).split())

@@ -15,7 +15,7 @@ from askagain.change.records import Batch, Change, Driver
 from askagain.reporting import comparison as report
 from askagain.reporting.blocks import Block, Charted, Charts
 
-_SHOWN = {"brand": 60, "domain": 10, "url": 5}  # rows of a metric; changed sources get as many as brands
+_SHOWN, _MOST_CHANGED = {"brand": 25, "domain": 10, "url": 5}, 60  # rows of a metric
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +64,7 @@ class Comparison(Charted):
         for tests, adjusted in zip(self._compared.tests, self._compared.p_adjusted, strict=True):
             rows, changed = tests.rows, adjusted[tests.rows] < ALPHA
             found += int(changed.sum())
-            room = max(_SHOWN[tests.measure.kind], min(int(changed.sum()), _SHOWN["brand"]))
+            room = max(_SHOWN[tests.measure.kind], min(int(changed.sum()), _MOST_CHANGED))
             size = np.where(changed, np.abs(tests.contrast.difference[rows]), tests.prominence[rows])
             chosen = rows[np.lexsort((-size, ~changed))[:room]]
             if len(chosen):
