@@ -118,3 +118,13 @@ def test_failed_refits_are_counted(monkeypatch):
     result = decompose(two_way(), intervals="brand-bootstrap", resamples=40)
     assert result.failed_refits == 10
     assert "10 of 40 refits failed" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("seed", [1, 2, 41, *range(100, 130)])
+def test_a_handful_of_rows_with_many_terms_has_finite_intervals(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(4, 12)
+    labels = {name: rng.integers(rng.integers(2, 4), size=rows) for name in ("language", "prompt", "brand", "topic")}
+    table = pl.DataFrame(labels | {"y": rng.integers(2, size=rows) if seed % 2 else np.arange(rows)})
+    for component in decompose(table).components:
+        assert 0 <= component.lower <= component.variance <= component.upper < np.inf

@@ -13,6 +13,7 @@ from tomlkit.items import AoT
 from askagain.collecting.study import Study
 from askagain.collecting.study_file import study_text
 from askagain.errors import AskAgainError
+from askagain.tables.writing import write_file
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,9 @@ def write_new(path: Path, text: str) -> None:
     check_new(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(text.encode())
     except (OSError, ValueError) as error:
         raise AskAgainError(f"Cannot write {path}: {getattr(error, 'strerror', error)}. Choose another name.") from None
+    write_file(text.encode, path, [".toml"])
 
 
 def resized(study: Study, choice: Choice, folder: Path) -> str:

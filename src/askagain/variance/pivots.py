@@ -73,8 +73,13 @@ def _factored(information: Floats) -> tuple[Floats, Floats]:
     """A and D. Elimination by hand, because Cholesky gives up where rounding leaves a pivot at zero."""
     remaining = information.copy()
     expectations, weights = np.eye(len(information)), np.empty(len(information))
+    least = np.maximum(1e-12 * np.abs(information.diagonal()), 1e-100)
     for stratum, row in enumerate(remaining):
-        weights[stratum] = max(row[stratum], 1e-12 * abs(information[stratum, stratum]), 1e-300)
+        pivots = np.maximum(remaining.diagonal(), least)
+        weights[stratum] = pivots[stratum]
+        # With a residual near zero, rounding can leave correlations above 1, which would grow at every step.
+        most = np.sqrt(pivots[stratum] * pivots)
+        np.clip(row, -most, most, out=row)
         expectations[stratum, stratum + 1 :] = row[stratum + 1 :] / weights[stratum]
         remaining[stratum + 1 :] -= expectations[stratum, stratum + 1 :, None] * row
     return expectations, weights
