@@ -76,7 +76,9 @@ def main(contender: str, path: str, model: str) -> None:
     else:
         fit = {"glmm": glmm_fit, "mixedlm": mixedlm_fit}[package](path, model)
 
-    print(json.dumps({"version": version(package)}), flush=True)
+    # askagain may run from a checkout, without being installed.
+    release = sys.modules[package].__version__ if package == "askagain" else version(package)
+    print(json.dumps({"version": release}), flush=True)
     for _ in sys.stdin:
         start = time.perf_counter()
         criterion = float(fit())
