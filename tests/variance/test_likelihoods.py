@@ -7,7 +7,8 @@ import pytest
 from reference.textbook import reml_criterion
 
 from askagain.variance.cells import Cells
-from askagain.variance.likelihood import build
+from askagain.variance.likelihood import build, matrices
+from askagain.variance.likelihood.anova import weigh_strata
 from askagain.variance.likelihood.balanced import Balanced
 from askagain.variance.likelihood.blocks import Blocks
 from askagain.variance.likelihood.dense import Dense
@@ -88,6 +89,13 @@ def test_criterion_gradient_and_residuals(name, seed):
     assert_matches_textbook(*random_study(seed, balanced_axis=name == "split"), EVALUATORS[name])
 
 
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("name", ["blocks", "patched"])
+def test_the_routines_for_wide_blocks(name, seed, monkeypatch):
+    monkeypatch.setattr(matrices, "_NARROW", 0)
+    assert_matches_textbook(*random_study(seed), EVALUATORS[name])
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_splitting_again_and_again(seed, monkeypatch):
     monkeypatch.setattr(build, "CHEAP", -1e9)
@@ -133,3 +141,30 @@ def test_simulated_information_is_close_to_the_exact():
     exact_rows, simulated = [0, 1, 2, 4], np.ix_([3, 5, 6], [3, 5, 6])
     assert found[exact_rows] == pytest.approx(exact[exact_rows], rel=1e-6, abs=1e-9)
     assert found[simulated] == pytest.approx(exact[simulated], rel=0.07)
+
+
+def test_simulated_information_of_a_half_empty_design_with_many_terms(monkeypatch):
+    """Its degrees of freedom must be positive and add up to the cells', or the intervals are NaN."""
+    monkeypatch.setattr("askagain.variance.likelihood.direct._ENTRIES_AT_ONCE", 100_000)
+    rng, sizes = np.random.default_rng(0), (3, 3, 3, 3, 3, 2)
+    index = np.indices(sizes).reshape(6, -1)[:, rng.random(486) < 0.5]
+    cells = Cells.from_rows(index, sizes, rng.normal(size=index.shape[1]))
+    masks = [mask for mask in range(1, 63) if mask.bit_count() < 5]
+    variances = np.append(rng.exponential(0.1, len(masks)) * (rng.random(len(masks)) < 0.1), 1)
+    information = EVALUATORS["dense"](cells, masks).information(variances)
+    assert np.linalg.eigvalsh(information).min() > 0
+    assert variances @ information @ variances == pytest.approx(len(cells) - 1, rel=0.1)
+
+
+@pytest.mark.parametrize("shape", [(3, 120), (120, 2, 3)])
+def test_strata_are_weighed_along_short_and_long_axes(shape):
+    rng = np.random.default_rng(0)
+    weights, grid = rng.random(2 ** len(shape)), rng.normal(size=(*shape, 2))
+    expected = np.zeros(grid.shape)
+    for stratum, weight in enumerate(weights):
+        part = grid
+        for axis in range(len(shape)):
+            mean = part.mean(axis, keepdims=True)
+            part = part - mean if stratum >> axis & 1 else mean
+        expected += weight * part
+    assert weigh_strata(grid, weights) == pytest.approx(expected)

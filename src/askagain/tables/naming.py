@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
-from askagain.tables.codes import Mask
+from askagain.grouping import one_member
+from askagain.tables.codes import Mask, combine, count
 from askagain.tables.keys import KeptRows
 from askagain.tables.labels import Labels
 from askagain.tables.numbers import read_numbers
@@ -47,30 +47,24 @@ def are_sentences(prompts: Sequence[str]) -> Mask:
 
 def _names_brand(prompts: Labels, brands: Labels) -> Mask:
     """For each row, whether its prompt is a text that has its brand's name as a whole word."""
-    texts = pl.Series(prompts.levels, dtype=pl.String)
-    by_name: dict[str, list[int]] = {}
-    for brand, name in enumerate(brands.levels):
-        if len(name) > 1:
-            by_name.setdefault(name.lower(), []).append(brand)
-    inside = texts.str.to_lowercase().str.extract_many(list(by_name), overlapping=True).to_list() if by_name else []
-    pairs = [
-        at * len(brands.levels) + brand
-        for at, names in enumerate(inside)
-        if names and _SENTENCE.search(prompts.levels[at])
-        for name in set(names)
-        for brand in by_name[name]
-        if _has_word(prompts.levels[at], brands.levels[brand])
+    texts = [text.lower() if _SENTENCE.search(text) else "" for text in prompts.levels]
+    names = [name.lower() for name in brands.levels]
+    pair = combine([prompts.codes, brands.codes])
+    member = one_member(pair, count(pair))
+    named = [
+        names[brand] in texts[prompt] and _has_word(prompts.levels[prompt], brands.levels[brand])
+        for prompt, brand in zip(prompts.codes[member].tolist(), brands.codes[member].tolist(), strict=True)
     ]
-    named: Mask = texts.str.contains(PLACEHOLDER, literal=True).to_numpy()[prompts.codes]
-    return named | np.isin(prompts.codes * len(brands.levels) + brands.codes, pairs) if pairs else named
+    templates = np.array([PLACEHOLDER in text for text in prompts.levels], np.bool_)
+    return np.array(named, np.bool_)[pair] | templates[prompts.codes]
 
 
 def _has_word(text: str, name: str) -> bool:
-    """Without a pattern for each name: compiling one takes a millisecond."""
+    """Without a pattern for each name, which is slow to compile. One letter is no name."""
     if len(name) > _LONGEST_ACRONYM:
         text, name = text.lower(), name.lower()
     start = -1
-    while (start := text.find(name, start + 1)) >= 0:
+    while len(name) > 1 and (start := text.find(name, start + 1)) >= 0:
         if not (start and _WORD.match(text, start - 1)) and not _WORD.match(text, start + len(name)):
             return True
     return False

@@ -20,6 +20,7 @@ from askagain.variance.likelihood.layout import Layout
 from askagain.variance.likelihood.matrices import (
     indicators,
     inverse_factor,
+    inverse_factors,
     similar_sizes,
     stacked_levels,
     times_own_transpose,
@@ -34,7 +35,7 @@ class _Batch:
     terms: Ints  # (blocks, width): the term of each local level, and one past the last for padding
     rows: Ints  # (cells, local terms): rows of the blocks' matrices, stacked
     slots: Ints  # (cells, local terms): the same, counted inside each block
-    links: Ints  # (cells, shared terms): columns among those that the block touches
+    links: Ints  # (cells, linked terms): columns among those that the block touches
     touched: Ints | None  # (blocks, columns, columns): places in the shared matrix; None for all of it
     columns: int
 
@@ -52,7 +53,11 @@ class Blocks:
             return np.array([masks.index(mask) for mask in chosen], np.intp).repeat([*map(cells.levels, chosen)] or 0)
 
         self.shared_terms = terms_of_levels(layout.shared)
-        self.shared, size = stacked_levels(cells, layout.shared)
+        shared, size = stacked_levels(cells, layout.shared)
+        self.links, self.link_count = stacked_levels(cells, layout.linked)
+        self.levels_of_links = None
+        if layout.linked != layout.shared:
+            self.levels_of_links = indicators(shared[one_member(self.links[:, 0], self.link_count)], size)
         local, _ = stacked_levels(cells, layout.local)
         block = cells.grouping(layout.by)[0]
         self.batches = list(self._batches(block, local, terms_of_levels(layout.local))) if layout.local else []
@@ -60,7 +65,7 @@ class Blocks:
         for batch in self.batches:
             local[batch.cells] = batch.rows + self.starts[-1]
             self.starts.append(self.starts[-1] + batch.terms.size)
-        self.spread_local, self.spread_shared = indicators(local, self.starts[-1]), indicators(self.shared, size)
+        self.spread_local, self.spread_shared = indicators(local, self.starts[-1]), indicators(shared, size)
         self.gather_local, self.gather_shared = self.spread_local.T, self.spread_shared.T
 
     def invert(self, variances: Floats, counts: Floats | None = None) -> "BlockInverse":
@@ -70,11 +75,11 @@ class Blocks:
         block_of_level = np.empty(len(local_terms), dtype=np.intp)
         block_of_level[local] = block[:, None]
         slot, widths = rank_within(block_of_level), np.bincount(block_of_level)
-        size = len(self.shared_terms)
-        pairs = (block[:, None] * size + self.shared).ravel()
+        size = self.link_count
+        pairs = (block[:, None] * size + self.links).ravel()
         link, count = renumber(pairs, len(widths) * size)
         block_of_link = pairs[one_member(link, count)] // max(size, 1)
-        links = rank_within(block_of_link)[link].reshape(self.shared.shape)
+        links = rank_within(block_of_link)[link].reshape(self.links.shape)
         reach = np.bincount(block_of_link, minlength=len(widths))
 
         batch_of, place = similar_sizes(widths + reach)
@@ -87,10 +92,10 @@ class Blocks:
             terms[position, slots] = local_terms[local[members]]
             rows = position * width + slots
             if columns >= 0.7 * size:
-                yield _Batch(members, terms, rows, slots, self.shared[members], None, size)
+                yield _Batch(members, terms, rows, slots, self.links[members], None, size)
             else:
                 touched = np.zeros((blocks, columns), dtype=np.intp)
-                touched[position, links[members]] = self.shared[members]
+                touched[position, links[members]] = self.links[members]
                 places = touched[:, :, None] * size + touched[:, None, :]
                 yield _Batch(members, terms, rows, slots, links[members], places, columns)
 
@@ -102,11 +107,15 @@ class BlockInverse:
         self.log_determinant = -float(np.log(weights).sum())
         deviations = np.sqrt(np.append(variances, 0.0))
 
-        gram = _gram(blocks.shared, blocks.shared, weights, (len(blocks.shared_terms),) * 2)
+        gram = _gram(blocks.links, blocks.links, weights, (blocks.link_count,) * 2)
         self._factors = [self._absorb_local(batch, deviations[batch.terms], gram) for batch in blocks.batches]
+        if (levels := blocks.levels_of_links) is not None:
+            gram = np.asarray(levels.T @ (levels.T @ gram).T)
         posterior, remaining = self._absorb_shared(gram, deviations[blocks.shared_terms])
+        if levels is not None:
+            posterior = np.asarray(levels @ (levels @ posterior).T)
         traces = sum_by(blocks.shared_terms, remaining, len(deviations))
-        leverage = _quadratic_forms(posterior, blocks.shared, blocks.shared)
+        leverage = _quadratic_forms(posterior, blocks.links, blocks.links)
         for batch, factor in zip(blocks.batches, self._factors, strict=True):
             remaining, added = self._revisit_local(batch, factor, posterior)
             traces += sum_by(batch.terms.ravel(), remaining.ravel(), len(deviations))
@@ -120,10 +129,9 @@ class BlockInverse:
         """R for each block. Takes what the blocks' effects account for out of the shared levels' `gram`."""
         width = batch.terms.shape[1]
         own = batch.gram(self._weights, batch.slots, width)
-        lower = np.linalg.cholesky(own * deviations[:, :, None] * deviations[:, None, :] + np.eye(width))
-        self.log_determinant += 2 * float(np.log(np.einsum("bii->bi", lower)).sum())
-        # Inverted as an upper triangle, in which NumPy's general routine has no rows to swap.
-        factor: Floats = np.linalg.inv(lower.mT).mT * deviations[:, None, :]
+        factor, log_determinant = inverse_factors(own * deviations[:, :, None] * deviations[:, None, :] + np.eye(width))
+        self.log_determinant += log_determinant
+        factor *= deviations[:, None, :]
         carried = factor @ batch.gram(self._weights, batch.links, batch.columns)
         if batch.touched is None:
             stacked = carried.reshape(batch.terms.size, batch.columns)

@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats, sum_by
+from askagain.variance.cells import Cells, Floats, Ints, sum_by
 from askagain.variance.likelihood.interface import Covariance, Evaluation, Inverse
 from askagain.variance.likelihood.matrices import blas_threads, indicators, stacked_levels
 
@@ -72,10 +72,14 @@ class Direct:
         levels = np.array([*self._level_counts, len(cells)])
         order = np.argsort(levels, kind="stable")
         exact = order[levels[order].cumsum() <= max(_ENTRIES_AT_ONCE // (4 * len(cells)), 40)]
-        is_all = len(exact) == len(levels)
-        information = np.empty((len(levels),) * 2) if is_all else self._simulated_information(project, variances)
+        information = np.zeros((len(levels),) * 2)
         for term in exact.tolist():
             information[term] = information[:, term] = self._exact_information(project, term)
+        if len(rest := order[len(exact) :]):
+            # Only what the exact terms leave is simulated. Pasting the two together can make no covariance matrix.
+            simulated = self._simulated_information(project, variances)
+            left = simulated[np.ix_(rest, rest)] - _explained(simulated, exact, rest)
+            information[np.ix_(rest, rest)] = _explained(information, exact, rest) + left
         return information * self._copies
 
     def _exact_information(self, project: "Projection", term: int) -> Floats:
@@ -103,6 +107,14 @@ class Direct:
 
     def residuals(self, variances: Floats) -> Floats:
         return self._projection(variances)(self._cells.means)
+
+
+def _explained(matrix: Floats, by: Ints, rest: Ints) -> Floats:
+    """The part of a covariance matrix's block for `rest` that a regression on `by` accounts for."""
+    scale = np.sqrt(np.maximum(matrix.diagonal()[by], 1e-300))
+    cross = matrix[np.ix_(rest, by)] / scale
+    inverse = np.linalg.pinv(matrix[np.ix_(by, by)] / scale / scale[:, None], rcond=1e-10, hermitian=True)
+    return np.asarray(cross @ inverse @ cross.T)
 
 
 class Projection:

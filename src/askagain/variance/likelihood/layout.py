@@ -1,7 +1,8 @@
 """How to cut an irregular design into blocks, and what each cut would cost.
 
 Terms that contain the blocking factor are *local*: given the other, *shared*, terms, the blocks are
-independent. A term with one level for each cell is folded into the weights.
+independent. A term with one level for each cell is folded into the weights. The blocks are *linked* to the shared
+terms' levels, or to the combinations of those levels if there are fewer of them.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ class Layout:
     by: int
     local: tuple[int, ...]
     shared: tuple[int, ...]
+    linked: tuple[int, ...]
     cost: float
 
 
@@ -45,12 +47,15 @@ def layout_by(cells: Cells, masks: Sequence[int], by: int) -> Layout:
     for mask in local:
         width += np.bincount(block[one_member(*cells.grouping(mask))], minlength=blocks)
     columns = float(sum(cells.levels(mask) for mask in shared))
-    touched = np.minimum(np.bincount(block) * len(shared), columns)
+    combined = reduce(or_, shared, 0)
+    linked = (combined,) if local and cells.levels(combined) < columns else shared
+    links = min(cells.levels(combined), columns) if local else columns
+    touched = np.minimum(np.bincount(block) * len(linked), links)
     entries = (width + touched) ** 2
     cost = (
         (8 * width**3 + 10 * width**2 * touched + 5 * width * touched**2).sum()
         + 1.5 * columns**3
-        + ELEMENT_COST * (3 * entries.sum() + 4 * len(cells) * len(local + shared) ** 2)
+        + ELEMENT_COST * (3 * entries.sum() + 4 * len(cells) * len(local + linked) ** 2)
     )
-    stored = 1.5 * (width**2).sum() + (touched[touched < 0.7 * columns] ** 2).sum() + 5 * columns**2 + 8 * entries.max()
-    return Layout(by, local, shared, cost if stored < MOST_STORED else np.inf)
+    stored = 1.5 * (width**2).sum() + (touched[touched < 0.7 * links] ** 2).sum() + 5 * columns**2 + 8 * entries.max()
+    return Layout(by, local, shared, linked, cost if stored < MOST_STORED else np.inf)

@@ -1,7 +1,7 @@
 """Matrices that several evaluators need. SciPy is imported only by the designs that use it."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BATCH_ENTRIES = 1 << 20
+_NARROW = 24  # below this width, one call for a stack of matrices beats a better routine for each
 
 
 def agreement(index: Ints) -> NDArray[np.int16]:
@@ -37,6 +38,43 @@ def inverse_factor(matrix: Floats) -> tuple[Floats, float]:
         raise np.linalg.LinAlgError("the covariance is not positive definite")
     log_determinant = 2 * float(np.log(upper.diagonal()).sum())
     return dtrtri(upper, overwrite_c=True)[0].T, log_determinant
+
+
+def inverse_factors(stack: Floats) -> tuple[Floats, float]:
+    """The same for a stack of matrices, with the sum of their log-determinants."""
+    if stack.shape[-1] < _NARROW:
+        lower = np.linalg.cholesky(stack)
+        # Inverted as an upper triangle, in which NumPy's general routine has no rows to swap.
+        return np.asarray(np.linalg.inv(lower.mT).mT), 2 * float(np.log(np.einsum("bii->bi", lower)).sum())
+    factors, log_determinants = zip(*map(inverse_factor, stack), strict=True)
+    return np.array(factors), sum(log_determinants)
+
+
+def general_inverse(matrix: Floats) -> tuple[Floats, float]:
+    """With the logarithm of the determinant's size, from the one factorisation."""
+    from scipy.linalg.lapack import dgetrf, dgetri
+
+    factors, pivots, singular = dgetrf(matrix.T)
+    if singular:
+        raise np.linalg.LinAlgError("the matrix is singular")
+    log_determinant = float(np.log(np.abs(factors.diagonal())).sum())
+    return dgetri(factors, pivots, lwork=64 * len(matrix), overwrite_lu=True)[0].T, log_determinant
+
+
+def symmetric_inverses(stack: Floats) -> tuple[Floats, float]:
+    """As `general_inverse`, for a stack. Those that are positive definite take half the time."""
+    if stack.shape[-1] < _NARROW:
+        return np.asarray(np.linalg.inv(stack), np.float64), float(np.linalg.slogdet(stack)[1].sum())
+
+    def invert(matrix: Floats) -> tuple[Floats, float]:
+        if matrix.diagonal().min() > 0:
+            with suppress(np.linalg.LinAlgError):
+                factor, log_determinant = inverse_factor(matrix.copy())
+                return times_own_transpose(factor), log_determinant
+        return general_inverse(matrix)
+
+    inverses, log_determinants = zip(*map(invert, stack), strict=True)
+    return np.array(inverses), sum(log_determinants)
 
 
 def times_own_transpose(lower: Floats) -> Floats:

@@ -15,7 +15,7 @@ from askagain.grouping import rank_within, renumber
 from askagain.variance.cells import Cells, Floats, Ints, axes_of, sum_by
 from askagain.variance.likelihood.anova import expected_mean_squares, strata_of, weigh_strata
 from askagain.variance.likelihood.layout import ELEMENT_COST, MOST_STORED
-from askagain.variance.likelihood.matrices import agreement, similar_sizes
+from askagain.variance.likelihood.matrices import agreement, general_inverse, similar_sizes, symmetric_inverses
 
 
 def cheapest_patching(cells: Cells, terms: int) -> tuple[float, int]:
@@ -97,9 +97,12 @@ class PatchedInverse:
             places = grid.places(batch)
             core = within.take(places)
             np.einsum("bii->bi", core)[:] += precision[batch]
-            self._inverses.append(self._invert(core))
-            np.add.at(gram.reshape(-1), places.ravel(), self._inverses[-1].ravel())
-        damping = self._invert(gram @ across + np.eye(len(gram)))
+            inverse, log_determinant = symmetric_inverses(core)
+            self._inverses.append(inverse)
+            self.log_determinant += log_determinant
+            np.add.at(gram.reshape(-1), places.ravel(), inverse.ravel())
+        damping, log_determinant = general_inverse(gram @ across + np.eye(len(gram)))
+        self.log_determinant += log_determinant
         self._shared = across @ damping
 
         everywhere = self._by_stratum(grid.patterns, damping @ gram) / blocks
@@ -113,10 +116,6 @@ class PatchedInverse:
             extra -= float(np.vdot(np.einsum("bii->bi", own), precision[batch]))
         self.traces = ((df - lost.ravel() * weights) * weights) @ grid.expected
         self.traces[-1] += extra / residual
-
-    def _invert(self, matrix: Floats) -> Floats:
-        self.log_determinant += float(np.linalg.slogdet(matrix)[1].sum())
-        return np.asarray(np.linalg.inv(matrix), np.float64)
 
     def _by_stratum(self, patterns: Ints, matrix: Floats) -> Floats:
         projection = self._grid.projection
