@@ -1,5 +1,7 @@
 """Whether a lead is real."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -27,8 +29,7 @@ def table_of(scores, **more):
 
 
 def leads(table, independent=True, **options):
-    fit = askagain.decompose(table, **options)
-    return leads_of(fit.table, fit.scores, independent)
+    return leads_of(askagain.decompose(table, **options), independent)
 
 
 def test_p_values_are_those_of_the_paired_t_test():
@@ -98,3 +99,15 @@ def test_brands_of_one_topic_each_are_ranked_within_it_and_the_topics_are_paid_f
     assert (cars.group, cars.leader, cars.real, banks.real) == ("cars", "A", True, False)
     assert banks.p_value == pytest.approx(min(2 * ttest_rel(*scores[2:].mean(axis=2)).pvalue, 1))
     assert "The lead is real in 1 of 2 topics." in str(result)
+
+
+def test_a_brand_in_two_markets_is_tested_in_each_against_its_own_rivals():
+    scores = np.random.default_rng(8).normal(size=(4, 20, 2)) + np.array([1, 0, -3, -2])[:, None, None]
+    topic = pl.col("brand").replace({"A": "cars", "B": "cars", "C": "banks", "D": "banks"})
+    table = table_of(scores, topic=topic, prompt=pl.format("{} {}", topic, "prompt"), language=pl.col("repeat"))
+    fit = askagain.decompose(table.with_columns(pl.col("brand").replace("C", "A")), nested="brand=topic")
+    banks, cars = leads_of(fit, True)
+    assert (cars.leader, banks.leader, banks.runner_up, cars.units, banks.units) == ("A", "D", "A", 20, 20)
+    for lead, pair in ((cars, scores[:2]), (banks, scores[2:])):
+        assert lead.p_value == pytest.approx(max(2 * ttest_rel(*pair.mean(axis=2)).pvalue, 2 * 2.0**-19))
+    assert re.search(r"A \(banks\).*A \(cars\)|A \(cars\).*A \(banks\)", fit.plot(chart="languages").inline())

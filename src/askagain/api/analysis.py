@@ -172,7 +172,8 @@ class Analysis:
                 found = self._scorer.interactions(axis)
                 columns = (found.mean, found.effect, found.lower, found.upper, found.shrunken)
                 names = self._labels(1, found.cell), self._labels(1 << axis, found.cell)
-                return tuple(Effect(*row) for row in zip(*names, *(c.tolist() for c in columns), strict=True))
+                groups = [group or None for group in self._labels(design.parents[0], found.cell)]
+                return tuple(Effect(*row) for row in zip(*names, *(c.tolist() for c in columns), groups, strict=True))
         return ()
 
     @property

@@ -156,7 +156,7 @@ class Decomposition(Charted):
         role, units = role_of(self.outcome), report.units_for(self.design, [s.standard_error for s in self.every_score])
         measure = {"mentioned": "visibility", "sentiment": "sentiment", "rank": "rank"}.get(role or "", self.outcome)
         noun = (self.object and (role_of(self.object) or self.object)) or "brand"
-        return Vocabulary(self.design, self.object, noun, measure, units)
+        return Vocabulary(self.design, self.object, noun, measure, units, self.table.absent)
 
     def charts(self) -> Charts:
         from askagain.reporting.charts.language_map import language_chart
@@ -164,7 +164,7 @@ class Decomposition(Charted):
 
         words, effects = self.vocabulary, self.language_effects
         return {
-            "variance": lambda: variance_chart([c.observed for c in self.components], words),
+            "variance": lambda: variance_chart(self.components, words),
             "scores": lambda: scores_chart(self.every_score, words),
             **({"languages": lambda: language_chart(effects, self.scores, words)} if effects else {}),
         }

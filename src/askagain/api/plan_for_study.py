@@ -59,7 +59,7 @@ class StudyLink:
             if fold(name) not in names:
                 raise AskAgainError(f"--price: the study has no model {name!r}. {choices(name, names.values())}")
         given = {names[fold(name)]: price for name, price in options.model_prices.items()}
-        prices = _usual_prices(self._study) | given
+        prices = usual_prices(self._study) | given
         if not (unpriced := [name for name, price in prices.items() if not price]):
             if len(given) < len(prices):
                 each = listed(f"{name} ${money(price)}" for name, price in prices.items())
@@ -87,7 +87,7 @@ class StudyLink:
         return f"Wrote {path}: {counted(new.calls, 'call')} a batch{about}.{over}"
 
 
-def _usual_prices(study: Study) -> dict[str, float]:
+def usual_prices(study: Study) -> dict[str, float]:
     """0 where it is unknown."""
     prices = {}
     for respondent in study.respondents:

@@ -1,49 +1,59 @@
 """`report`: one page that a client understands."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-import polars as pl
 
+from askagain import __version__
 from askagain.api.compare import compare
 from askagain.api.comparison import Comparison
-from askagain.api.decompose import decompose
 from askagain.api.decomposition import Decomposition
 from askagain.api.monitor import monitor
 from askagain.api.monitoring import Monitoring
 from askagain.api.options import Names, checked_seed
-from askagain.api.plan import plan
 from askagain.api.raw_answers import Scoring, scored_once, scored_panel
 from askagain.api.report_lead import leads_of
-from askagain.api.report_result import PAGE_SUFFIXES, Basis, Report
+from askagain.api.report_result import PAGE_SUFFIXES, Report
 from askagain.api.report_rounds import Days, Rounds, last_rounds, rows_of, span_of, times_of
+from askagain.api.report_standing import decompose_options, decomposed, planned
+from askagain.api.scored_answers import ScoredAnswers
 from askagain.api.threshold import threshold
-from askagain.change.observations import Mask
+from askagain.change.lead import Lead
 from askagain.cluster import takes_cluster
 from askagain.errors import AskAgainError
-from askagain.reporting.page.findings import LEAST_PERIODS
-from askagain.scoring.rows import MOST_ROWS
-from askagain.tables import Source, read_scored, role_of
-from askagain.tables.columns import ColumnOption, split_pairs
+from askagain.reporting.page.findings import (
+    LEAST_PERIODS,
+    Budget,
+    Checked,
+    Findings,
+    History,
+    Movement,
+    Standing,
+    are_independent,
+)
+from askagain.reporting.words import listed, named
+from askagain.tables import Source, read_scored
+from askagain.tables.columns import ColumnOption
 from askagain.tables.filters import WhereOption
 from askagain.tables.panel import Panel, PanelOptions
 from askagain.tables.table import Table
 from askagain.tables.writing import check_destination
-from askagain.variance.records import DesignSummary
 
 if TYPE_CHECKING:
     from askagain.scoring.brands import GivenBrands
-    from askagain.scoring.rows import Rows
     from askagain.scoring.sentiment import GivenSentiment
 
 _Part = TypeVar("_Part")
 _DRAWS = 2000  # for the threshold curves, which are drawn and not quoted to the last digit
 _LEAST_HISTORY = 3
 _MOST_CHECKED = 8000  # cells, or rows of shared answers; beyond this the sensitivity check takes many seconds
+_MANY_FAILED = 0.1
+# The report shows every outcome, and has its own rule for dates.
+_IDLE_NOTES = ("Choose another (", "are taken as repeats. If answers may have drifted")
 
 
 @takes_cluster
@@ -80,7 +90,7 @@ def report(
     options = PanelOptions(outcome, object, facets, where, column)
     table, options, rows = scored_once(source, Scoring(brands, sentiment), options, audited=True)
     reading: dict[str, Any] = {name: value for name, value in vars(options).items() if name != "apart"}
-    obstacles, notes = dict[str, str](), list[str]()
+    obstacles, notes, cautions = dict[str, str](), list[str](), list[str]()
 
     def attempt(part: str, analysis: Callable[[], _Part]) -> _Part | None:
         try:
@@ -90,63 +100,110 @@ def report(
             return None
 
     panel = attempt("movement", lambda: _panel(table, options, reading))
-    comparison = monitoring = thresholds = rounds = times = None
+    moves = past = limits = rounds = fit = dates = None
     now = np.ones(table.height, np.bool_)
     if panel is not None:
         notes += panel.notes
         times = times_of(panel, notes)
-        if (rounds := last_rounds(panel, times, notes)) is not None:
-            comparison = attempt("movement", lambda: _compared(table, rounds, reading))
-            monitoring = attempt("history", lambda: _monitored(panel, times, reading))
-            notes += [note for note in monitoring.notes if not note.startswith("Left out")] if monitoring else []
+        if rounds := attempt("rounds", lambda: last_rounds(panel, times, notes)):
+            moves = attempt("movement", lambda: _compared(table, rounds, reading))
+            past = attempt("history", lambda: _monitored(panel, times, reading))
+            notes += [note for note in past.notes if not note.startswith("Left out")] if past else []
             # A few days are one study, unless they differ.
-            if rounds.unit != "day" or (comparison and any(change.changed for change in comparison.changes)):
-                now = rounds.now
+            if rounds.unit != "day" or (moves and any(change.changed for change in moves.changes)):
+                now = rounds.latest
+                cautions += rounds.cautions
+        answered = panel.answers.rows[panel.answered]
+        dates = span_of(times[answered[now[answered]]])
+        if dates and not options.where and (times >= np.datetime64(dates[-10:]) + 1).any():
+            cautions.append(f"No call after {dates[-10:]} gave a usable answer, so the page ends there.")
     latest = table if now.all() else rows_of(table, now)
     if panel is not None:
-        thresholds = attempt("thresholds", lambda: threshold(latest, draws=_DRAWS, seed=seed, **reading))
+        limits = attempt("thresholds", lambda: threshold(latest, draws=_DRAWS, seed=seed, **reading))
 
-    decomposition = None
     if panel is None or panel.metrics.successes is not None or panel.metrics.means:
-        own = _for_decompose(reading, panel, rows, sentiment is not None)
-        own |= {"shared_answers": shared_answers or _shares_answers(panel), "seed": seed}
-        decomposition = attempt("standing", lambda: _decomposed(latest, panel, now, own))
-        if decomposition and _is_quick_to_check(decomposition.design):
-            checked = attempt("sensitivity", lambda: _decomposed(latest, panel, now, own | {"sensitivity": True}))
-            decomposition = checked or decomposition
-    if decomposition is None and thresholds is None and comparison is None:
+        given = reading | {"shared_answers": shared_answers, "seed": seed}
+        own = decompose_options(given, panel, rows, sentiment is not None)
+        if panel and "rounds" in obstacles:  # batches in no known order are one more facet
+            obstacles["movement"] = obstacles.pop("rounds")
+            own["facets"] = [table.names[at] for at in (*panel.facets, panel.column_of("batch")) if at is not None]
+        fit = attempt("standing", lambda: decomposed(latest, panel, now, own))
+        if fit and (fit.design.rows if fit.design.answer else fit.design.cells) <= _MOST_CHECKED:
+            fit = attempt("sensitivity", lambda: decomposed(latest, panel, now, own | {"sensitivity": True})) or fit
+    if fit is None and limits is None and moves is None:
         raise AskAgainError(obstacles.get("standing" if panel else "movement") or next(iter(obstacles.values())))
-    planned = attempt("budget", lambda: plan(decomposition, seed=seed)) if decomposition else None
-    if decomposition is not None:
-        notes += [note for note in decomposition.notes if panel is None or not note.startswith("Left out")]
+    plan = attempt("budget", lambda: planned(fit, rows, seed)) if fit else None
+    if fit is not None:
+        notes += [note for note in fit.notes if panel is None or not note.startswith("Left out")]
+        cautions += _fit_cautions(fit, [brand.name for brand in rows.brands] if rows and not options.where else [])
     notes += [f"Part of the report is missing. {obstacles[p]}" for p in obstacles if p in ("standing", "movement")]
+    notes = [note for note in dict.fromkeys(notes) if not any(idle in note for idle in _IDLE_NOTES)]
+    notes = [note for note in notes if not any(other.startswith(note + " ") for other in notes)]
 
-    used = None if panel is None else panel.answers.rows[now[panel.answers.rows]]
-    dates = None if times is None else span_of(times[used])
-    independent = thresholds is None or all(check.passed for check in thresholds.checks)
-    result = Report(
-        leads=leads_of(decomposition.table, decomposition.scores, independent) if decomposition else (),
-        decomposition=decomposition,
-        plan=planned,
-        thresholds=thresholds,
-        comparison=comparison,
-        monitoring=monitoring,
-        notes=tuple(dict.fromkeys(notes)),
-        _basis=Basis(
-            title=title,
-            source=Path(source).name if isinstance(source, str | os.PathLike) else None,
-            inputs=tuple(given for given in inputs if isinstance(given, str | os.PathLike)),
-            dates=dates or (rounds.names[1] if rounds and not now.all() else None),
-            latest_round=not now.all(),
-            has_counts=panel is not None and panel.metrics.trials is not None,
-            rows=rows,
-            obstacles=obstacles,
-            seed=seed,
-        ),
+    if limits and (not fit or (panel and panel.metrics.trials is not None)):
+        answers = round(limits.overall.runs * limits.overall.cells)
+    else:
+        answers = fit.design.queries if fit else moves.after.answers if moves else 0
+    checks, scored = limits.checks if limits else (), rows and ScoredAnswers((), rows, False)
+    leads = leads_of(fit, are_independent(checks)) if fit else ()
+    findings = Findings(
+        title=title or _title(fit),
+        source=Path(source).name if isinstance(source, str | os.PathLike) else None,
+        answers=answers,
+        dates=dates or (rounds.names[1] if rounds and not now.all() else None),
+        latest_round=not now.all(),
+        standing=_standing(fit, leads) if fit else None,
+        budget=Budget(plan.writer, plan.next_levels) if plan else None,
+        thresholds=limits.overall if limits else None,
+        sizes=limits.sizes if limits else (),
+        checks=checks,
+        movement=_movement(moves) if moves else None,
+        history=_history(past) if past else None,
+        failed=scored.failed if scored else None,
+        audit=scored.audit if scored and rows and rows.brands else None,
+        notes=notes,
+        cautions=cautions,
+        obstacles=obstacles,
+        version=__version__,
+        seed=seed,
     )
+    paths = tuple(given for given in inputs if isinstance(given, str | os.PathLike))
+    result = Report(leads, fit, plan, limits, moves, past, tuple(notes), findings, paths)
     if out is not None:
         result.save(out)
     return result
+
+
+def _title(fit: Decomposition | None) -> str:
+    words = fit and fit.vocabulary
+    subject = f"{words.object} " * bool(words.object_column) + words.measure if words else "mentions and citations"
+    return f"{subject[0].upper()}{subject[1:]} in AI answers"
+
+
+def _standing(fit: Decomposition, leads: Sequence[Lead]) -> Standing:
+    found = fit.sensitivity
+    checked = Checked(found.fits, found.verdict, found.channel_verdict) if found else None
+    parts = fit.every_score, leads, fit.language_effects, fit.components
+    return Standing(fit.vocabulary, fit.description, *parts, fit.converged, checked)
+
+
+def _movement(moves: Comparison) -> Movement:
+    return Movement(moves.before, moves.after, moves.changes, moves.tested, moves.version_changes)
+
+
+def _history(past: Monitoring) -> History:
+    return History(past.period, past.periods, past.horizon, past.series, past.alarms, past.panel_changes)
+
+
+def _fit_cautions(fit: Decomposition, tracked: Sequence[str]) -> list[str]:
+    cautions = [f"Rows that differ may have passed for repeats. {n}" for n in fit.notes if n.startswith("Not used, ")]
+    failed = fit.left_out.get("failed", 0)
+    if (share := failed / (failed + fit.design.rows)) >= _MANY_FAILED:
+        cautions.append(f"About {share:.0%} of these calls gave no usable answer. The figures rest on the others.")
+    ranked = {score.name for score in fit.every_score}
+    if "other_topic" in fit.left_out and (unranked := [named(name) for name in tracked if name not in ranked]):
+        cautions.append(f"Not ranked, because no topic's answers name them: {listed(unranked)}.")
+    return cautions
 
 
 def _panel(table: Table, options: PanelOptions, reading: dict[str, Any]) -> Panel:
@@ -161,13 +218,6 @@ def _panel(table: Table, options: PanelOptions, reading: dict[str, Any]) -> Pane
             raise error from None
     reading["outcome"] = outcome
     return panel
-
-
-def _shares_answers(panel: Panel | None) -> bool:
-    """Without ids, a rank or a list of citations still shows that the brands were found in one answer."""
-    if panel is None or not panel.linked or panel.column_of("answer") is not None:
-        return False
-    return len(panel.answers.rows) < len(panel.answer) and ("rank" in panel.metrics.means or bool(panel.citations))
 
 
 def _compared(table: Table, rounds: Rounds, reading: Mapping[str, Any]) -> Comparison:
@@ -188,63 +238,3 @@ def _monitored(panel: Panel, times: Days, reading: Mapping[str, Any]) -> Monitor
             if len(starts) >= least:
                 return monitor(panel.answers.table, period=period, **reading)
     return None
-
-
-def _for_decompose(
-    reading: Mapping[str, Any], panel: Panel | None, rows: "Rows | None", wants_tone: bool
-) -> dict[str, Any]:
-    """The options as `decompose` would have them, had it scored the answers itself."""
-    own = dict(reading)
-    pairs = (
-        own["column"].items()
-        if isinstance(own["column"], Mapping)
-        else split_pairs(own["column"] or (), "--column ROLE=NAME")
-    )
-    own["column"] = {role: name for role, name in pairs if panel is None or role_of(role)}
-    if rows is not None:
-        if own["outcome"] is None and (wants_tone or (rows.is_asked_by_brand and rows.has_sentiment)):
-            own["outcome"] = "sentiment"
-        if rows.is_asked_by_brand and role_of(own["outcome"] or "mentioned") not in ("mentioned", "rank"):
-            own["where"] = {**own["where"], "prompt_names_brand": 1}
-    if own["outcome"] is None and panel is not None and not _has_visibility(panel):
-        # As in a table that lists only the mentions.
-        columns = (panel.column_of(role) for role in ("sentiment", "rank") if role in panel.metrics.means)
-        own["outcome"] = next((panel.answers.table.names[at] for at in columns if at is not None), None)
-    return own
-
-
-def _is_quick_to_check(design: DesignSummary) -> bool:
-    return (design.rows if design.answer else design.cells) <= _MOST_CHECKED
-
-
-def _has_visibility(panel: Panel) -> bool:
-    return panel.metrics.successes is not None and not np.isnan(panel.metrics.successes).all()
-
-
-def _decomposed(latest: Table, panel: Panel | None, now: Mask, options: Mapping[str, Any]) -> Decomposition:
-    if panel is None or panel.metrics.successes is None:
-        return decompose(latest, **options)
-    if panel.metrics.trials is None and (options["outcome"] or panel.column_of("mentioned") is not None):
-        return decompose(latest, **options)
-    # `decompose` takes single answers, so a count of 3 in 5 becomes five rows.
-    successes, trials = panel.metrics.successes, panel.metrics.trials
-    used = np.flatnonzero(~np.isnan(successes) & now[panel.answers.rows][panel.answer])
-    sizes = np.ones(len(used), np.intp) if trials is None else trials[used].astype(np.intp)
-    if sizes.sum() > MOST_ROWS:
-        raise AskAgainError(
-            f"The counts stand for more than {MOST_ROWS:,} answers and brands. Choose some with --where."
-        )
-    row = used.repeat(sizes)
-    turn = np.arange(len(row)) - (sizes.cumsum() - sizes).repeat(sizes)
-    facets = [panel.answers.labels(at) for at in panel.facets]
-    frame = pl.DataFrame(
-        [
-            pl.Series(panel.brand.name, panel.brand.levels).gather(panel.brand.codes[row]),
-            *(pl.Series(f.name, f.levels).replace("", "(empty)").gather(f.codes[panel.answer[row]]) for f in facets),
-            pl.Series("mentioned", turn < successes[row]),
-        ]
-    )
-    named = None if options["facets"] is None else [facet.name for facet in facets]
-    roles = {role: name for role, name in options["column"].items() if name in frame.columns}
-    own = {"outcome": "mentioned", "object": panel.brand.name, "facets": named, "column": roles, "where": None}
-    return decompose(frame, **{**options, **own, "shared_answers": False})

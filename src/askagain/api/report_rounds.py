@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from askagain.api.sides import sides_of_one
 from askagain.change.observations import Ints, Mask
 from askagain.errors import AskAgainError
-from askagain.reporting.words import counted
+from askagain.reporting.words import counted, listed, named, plural
 from askagain.tables.codes import combine
 from askagain.tables.dates import read_times
 from askagain.tables.keys import KeptRows
@@ -32,6 +32,8 @@ class Rounds:
     before: Mask
     now: Mask
     names: tuple[str, str]
+    latest: Mask  # the part of `now` that gives the position, which for days may be the last one alone
+    cautions: tuple[str, ...]
 
 
 def times_of(panel: Panel, notes: list[str]) -> Days:
@@ -53,41 +55,64 @@ def span_of(times: Days) -> str | None:
 def last_rounds(panel: Panel, times: Days, notes: list[str]) -> Rounds | None:
     """None for a single study, also one that took several days to ask its questions once."""
     answers = panel.answers.rows
-    batches, names = _batches(panel, times, notes)
+    batches, names = _batches(panel, times)
     unit, number = ("batch", batches) if names else _calendar(times, answers)
-    present, sizes = np.unique(number[answers][number[answers] >= 0], return_counts=True)
+    round_of = np.where(panel.answered, number[answers], -1)
+    present, sizes = np.unique(round_of[round_of >= 0], return_counts=True)
     if len(present) < 2:
         return None
+    last = 2 if len(present) > 2 and sizes[-1] < _WHOLE * sizes[-2] else 1
+    earlier, later = present[-last - 1 : -last], present[-last:]
     if unit == "day":
-        earlier, later = np.split(present, [len(present) // 2])
-    else:
-        last = 2 if len(present) > 2 and sizes[-1] < _WHOLE * sizes[-2] else 1
-        earlier, later = present[-last - 1 : -last], present[-last:]
-    before, now = np.isin(number, earlier), np.isin(number, later)
+        earlier, later = np.split(present, [min((len(present) + 1) // 2, len(present) - last)])
+    sides = [np.isin(round_of, rounds) for rounds in (earlier, later)]
 
-    facets = [panel.answers.labels(at) for at in panel.facets]
     # In a history of one model at a time, a new name is its successor.
     is_history = unit == "batch" or (unit == "week" and len(present) > 2)
+    asked = [
+        facet
+        for facet in map(panel.answers.labels, panel.facets)
+        if not (is_history and facet.role == "model" and all(np.ptp(facet.codes[side]) == 0 for side in sides))
+    ]
+    cell = combine([np.zeros_like(answers), *(facet.codes for facet in asked)])
 
-    def is_succeeded(facet: Labels) -> bool:
-        alone = all(np.ptp(facet.codes[side[answers]]) == 0 for side in (before, now))
-        return is_history and facet.role == "model" and alone
+    def cells(rounds: Ints) -> set[int]:
+        return set(np.unique(cell[np.isin(round_of, rounds)]).tolist())
 
-    asked = [facet.codes for facet in facets if not is_succeeded(facet)]
-    cell = combine([np.zeros_like(answers), *asked])
-    first, second = (np.unique(cell[side[answers]]) for side in (before, now))
-    if 2 * len(np.intersect1d(first, second)) < min(len(first), len(second)):
+    def are_repeated(first: set[int], second: set[int]) -> bool:
+        return bool(first) and 2 * len(first & second) >= min(len(first), len(second))
+
+    # New questions after a history of old ones are a new round all the same.
+    if not any(are_repeated(cells(other), cells(earlier)) for other in (later, present[present < earlier[0]])):
+        notes.append(f"The {plural(unit)} have few questions in common, so they are taken as one study.")
         return None
-
     if unplaced := int((number[answers] < 0).sum()):
         notes.append(f"No round has the {counted(unplaced, 'answer')} without a {'batch' if names else 'date'}.")
 
-    def name(chosen: Ints, side: Mask) -> str:
-        if names:
-            return "batch " + " and ".join(names[at] for at in chosen)
-        return span_of(times[answers][side[answers]]) or ""
+    def name(rounds: Ints, side: Mask) -> str:
+        return "batch " + " and ".join(names[at] for at in rounds) if names else span_of(times[answers][side]) or ""
 
-    return Rounds(unit, before, now, (name(earlier, before), name(later, now)))
+    latest = present[-last:] if len(cells(present[-last:])) >= _WHOLE * len(cells(later)) else later
+    cautions = [f"The last {unit} has few answers, so it is taken together with the one before."] * (last > 1)
+    changed = [_level_changes(facet, *sides) for facet in asked]
+    changed.append(_level_changes(panel.brand, *(side[panel.answer] for side in sides)))
+    if phrases := [phrase for own in changed for phrase in own]:
+        cautions.append(
+            f"The latest round {listed(phrases)}. That alone can change who leads. Changes are tested only on what "
+            "both rounds have."
+        )
+    before, now, latest = (np.isin(number, rounds) for rounds in (earlier, later, latest))
+    return Rounds(unit, before, now, (name(earlier, sides[0]), name(later, sides[1])), latest, tuple(cautions))
+
+
+def _level_changes(labels: Labels, before: Mask, now: Mask) -> list[str]:
+    old, new = (set(np.unique(labels.codes[side]).tolist()) for side in (before, now))
+    noun = labels.role or labels.name
+    return [
+        f"{verb} {f'the {noun} {named(labels.levels[min(own)])}' if len(own) == 1 else counted(len(own), noun)}"
+        for verb, own in (("lacks", old - new), ("adds", new - old))
+        if own
+    ]
 
 
 def rows_of(table: Table, chosen: Mask) -> Table:
@@ -96,8 +121,8 @@ def rows_of(table: Table, chosen: Mask) -> Table:
     return View(columns, lambda row: table.place(int(rows[row])), (), table.separator)
 
 
-def _batches(panel: Panel, times: Days, notes: list[str]) -> tuple[Ints, list[str]]:
-    """Each row's batch, from the earliest, and their names. There are no names unless that order is known."""
+def _batches(panel: Panel, times: Days) -> tuple[Ints, list[str]]:
+    """Each row's batch, from the earliest, and their names. There are no names where the dates have to do."""
     table, column = panel.answers.table, panel.column_of("batch")
     if column is None or len((own := panel.answers.labels(column)).levels) < 2:
         return np.empty(0, np.intp), []
@@ -109,8 +134,11 @@ def _batches(panel: Panel, times: Days, notes: list[str]) -> tuple[Ints, list[st
     if not order and len(own.levels) == 2:
         with suppress(AskAgainError):
             order = list(own.levels)[:: -1 if sides_of_one(panel, None, None, []).occasion[own.codes.argmin()] else 1]
-    if not order:
-        notes.append(f"The values of {own.name} are taken together, because no dates say which came first.")
+    if not order and np.isnat(times).all():
+        raise AskAgainError(
+            f"Nothing says which {own.name} came first, so they are taken together. Add a column of dates, or run "
+            f"askagain compare with --between {own.name}=FIRST,SECOND."
+        )
     labels = KeptRows(table, panel.answers.columns, np.arange(table.height)).labels(column)
     place = {name: at for at, name in enumerate(order)}
     return np.array([place.get(level, -1) for level in labels.levels])[labels.codes], order

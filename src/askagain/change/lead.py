@@ -27,6 +27,7 @@ class Lead:
     sampled: str | None  # the facet whose levels count as a sample; None if the verdict is for these alone
     units: int  # that the test counts as independent
     enough: bool  # whether so many units could have shown any lead
+    behind_in: tuple[str, ...]  # the languages and models where, as counted, a rival is ahead of it
 
 
 def units_needed(alpha: float) -> int:
@@ -34,21 +35,26 @@ def units_needed(alpha: float) -> int:
     return ceil(1 - log2(alpha))
 
 
+def paired_gaps(values: Floats, subject: Ints, question: Ints, leads: Mask) -> tuple[Floats, Ints]:
+    """The leader's advantage over each rival on each question that both have, and a row of that rival and question."""
+    pair, row = joined(question, subject)
+    mean = total(pair, values) / np.bincount(pair)
+    subject, question = subject[row], question[row]
+    of_leader = np.full(size_of(question), np.nan)
+    of_leader[question[leads[subject]]] = mean[leads[subject]]
+    shared = ~np.isnan(of_leader[question]) & ~leads[subject]
+    return (of_leader[question] - mean)[shared], row[shared]
+
+
 def paired_p_values(values: Floats, subject: Ints, question: Ints, unit: Ints, leads: Mask) -> Floats:
     """For each subject, the two-sided p-value of its leader's advantage; 1 if it has none.
 
     The first four have an element for each row. A question lies in one unit, and has at most one subject that `leads`.
     """
-    subjects = len(leads)
-    pair, row = joined(question, subject)
-    mean = total(pair, values) / np.bincount(pair)
-    subject, question, unit = subject[row], question[row], unit[row]
-    of_leader = np.full(size_of(question), np.nan)
-    of_leader[question[leads[subject]]] = mean[leads[subject]]
-    shared = ~np.isnan(of_leader[question]) & ~leads[subject]
-    if not shared.any():
+    subjects, (gaps, row) = len(leads), paired_gaps(values, subject, question, leads)
+    if not len(gaps):
         return np.ones(subjects)
-    gaps, subject, unit = (of_leader[question] - mean)[shared], subject[shared], unit[shared]
+    subject, unit = subject[row], unit[row]
 
     cluster, member = joined(unit, subject)
     sums, sizes, subject = total(cluster, gaps), total(cluster, None), subject[member]

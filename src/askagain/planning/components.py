@@ -49,7 +49,7 @@ class Pilot:
     ranks_objects: bool
     estimated: bool  # from data, so that a zero may be wrong
     calls: int  # for one question: the objects, or the groups of them that share an answer
-    objects: int | None
+    called_for: tuple[int, str]  # how many such there are, and what they are
     in_points: bool
     notes: tuple[str, ...] = ()
     for_each_object: bool = False  # the queries are one object's, because the number of objects is not known

@@ -83,7 +83,7 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
         ranks_objects=ranks_objects,
         estimated=True,
         calls=design["calls_per_question"],
-        objects=design["objects"],
+        called_for=_called_for(design, object_),
         queries=design["queries"],
         filled=design["rows"] * design["calls_per_question"] / (design["queries"] * design["objects"]),
         in_points=design["in_points"],
@@ -107,6 +107,13 @@ def _from_decomposition(stored: Mapping[str, Any], generator: np.random.Generato
         variances=np.hstack([variances[:count], their_variances[:count]]),
         signal=signal,
     )
+
+
+def _called_for(design: Mapping[str, Any], object_: str | None) -> tuple[int, str]:
+    for facet in design["facets"]:
+        if facet["name"] in design["objects_nested_in"] and facet["total"] == design["calls_per_question"]:
+            return facet["total"], facet["role"] or facet["name"]
+    return design["distinct_objects"], object_ or ""
 
 
 def _estimates_and_draws(fit: Mapping[str, Any], generator: np.random.Generator) -> tuple[Floats, tuple[str, ...]]:

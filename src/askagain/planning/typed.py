@@ -76,7 +76,7 @@ def from_typed(
         ranks_objects=object_ in factors,
         estimated=False,
         calls=1,
-        objects=None,
+        called_for=(1, ""),
         in_points=bool(variances.sum() <= 1),
         for_each_object=object_ in factors and not answers,
     )

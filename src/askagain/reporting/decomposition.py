@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from askagain.reporting.blocks import Block, Table
+from askagain.reporting.vocabulary import kinds_of, these_of, with_group
 from askagain.reporting.words import Units, counted, listed, plural, significant
-from askagain.variance.records import LISTED_ROLES, Component, DesignSummary, Effect, FacetSummary, Mean, Score
+from askagain.variance.records import Component, DesignSummary, Effect, FacetSummary, Mean, Score
 from askagain.variance.terms import RESIDUAL
 
 MOST_SCORES = 40
@@ -22,7 +23,11 @@ def describe_design(design: DesignSummary, object_: str | None, components: Sequ
     def phrase(facet: FacetSummary) -> str:
         return counted(facet.total, nouns[facet.name]) + nesting(facet.nested_in)
 
-    parts = [counted(design.objects, object_) + nesting(design.objects_nested_in)] if object_ else []
+    placed = nesting(design.objects_nested_in)
+    if design.distinct_objects < design.objects:
+        markets = listed(nouns[name] for name in design.objects_nested_in)
+        placed = f" (counted in each {markets} where they compete, which makes {design.objects:,})"
+    parts = [counted(design.distinct_objects, object_) + placed] if object_ else []
     parts += map(phrase, design.facets)
     is_nested = bool(design.objects_nested_in) or any(facet.nested_in for facet in design.facets)
     crossing = "" if len(parts) < 2 + is_nested else ", otherwise crossed" if is_nested else ", crossed"
@@ -95,7 +100,7 @@ def units_for(design: DesignSummary, errors: Sequence[float]) -> Units:
 
 def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary, aside: str) -> list[Block]:
     units = units_for(design, [score.standard_error for score in scores])
-    grouped, these = bool(design.objects_nested_in), _these(design)
+    grouped, these = bool(design.objects_nested_in), these_of(design)
     adjusted = any(abs(s.score - s.plain_mean) > 0.05 * (s.fixed_upper - s.fixed_lower) for s in scores)
     rows = [
         [
@@ -141,22 +146,20 @@ def score_blocks(scores: Sequence[Score], object_: str, design: DesignSummary, a
     return [table, remark]
 
 
+def effect_cells(effect: Effect, units: Units) -> list[str]:
+    return [
+        units.number(effect.effect, "+"),
+        units.span(effect.lower, effect.upper),
+        units.number(effect.shrunken, "+"),
+    ]
+
+
 def effect_blocks(effects: Sequence[Effect], object_: str, design: DesignSummary) -> list[Block]:
     if not effects:
         return []
     units = units_for(design, [(effect.upper - effect.lower) / 4 for effect in effects])
     largest = sorted(effects, key=lambda effect: -abs(effect.effect))[:MOST_EFFECTS]
-    rows = [
-        [
-            e.name,
-            e.level,
-            units.number(e.score),
-            units.number(e.effect, "+"),
-            units.span(e.lower, e.upper),
-            units.number(e.shrunken, "+"),
-        ]
-        for e in largest
-    ]
+    rows = [[with_group(e), e.level, units.number(e.score), *effect_cells(e, units)] for e in largest]
     title = f"The {len(rows)} largest of {len(effects):,} {object_}-by-language effects{units.caption}"
     return [
         Table(title, [object_, "language", "score", "effect", "95% interval", "shrunken"], rows, labels=2),
@@ -166,7 +169,7 @@ def effect_blocks(effects: Sequence[Effect], object_: str, design: DesignSummary
 
 
 def mean_sentence(name: str | None, outcome: str, mean: Mean, design: DesignSummary) -> str:
-    units, these = units_for(design, [mean.standard_error]), _these(design)
+    units, these = units_for(design, [mean.standard_error]), these_of(design)
     return (
         f"The mean of {outcome}{f' for {name}' if name else ''} is {units.number(mean.mean)}{units.name} "
         f"(standard error {units.number(mean.standard_error)}, 95% interval {units.span(mean.lower, mean.upper)})."
@@ -174,7 +177,7 @@ def mean_sentence(name: str | None, outcome: str, mean: Mean, design: DesignSumm
 
 
 def contrast_sentence(contrast: Mean, competitors: Sequence[str], design: DesignSummary) -> str:
-    units, these = units_for(design, [contrast.standard_error]), _these(design)
+    units, these = units_for(design, [contrast.standard_error]), these_of(design)
 
     def verdict(lower: float, upper: float) -> str:
         return f"{'within noise' if lower <= 0 <= upper else 'real'} (95% interval {units.span(lower, upper)})"
@@ -186,15 +189,5 @@ def contrast_sentence(contrast: Mean, competitors: Sequence[str], design: Design
         return f"On the same questions it is {gap}. That gap is {sampled}."
     return (
         f"On the same questions it is {gap}. For {these}, that gap is "
-        f"{verdict(contrast.fixed_lower, contrast.fixed_upper)}. For any such {_kinds(design)}, it is {sampled}."
+        f"{verdict(contrast.fixed_lower, contrast.fixed_upper)}. For any such {kinds_of(design)}, it is {sampled}."
     )
-
-
-def _kinds(design: DesignSummary) -> str:
-    return listed(plural(f.role or f.name) for f in design.facets if f.role in LISTED_ROLES and f.size > 1)
-
-
-def _these(design: DesignSummary) -> str:
-    """The languages and models of the study, where there are several."""
-    facets = [f for f in design.facets if f.role in LISTED_ROLES and f.size > 1]
-    return f"these {listed(counted(f.total, f.role or f.name) for f in facets)}" if facets else ""

@@ -258,7 +258,7 @@ class PlanWriter:
         if pilot.for_each_object:
             total += f" for each {pilot.object}"
         elif pilot.calls > 1:
-            total += f" in all for {counted(pilot.objects or 0, pilot.object or '')}"
+            total += f" in all for {counted(*pilot.called_for)}"
         cost = "" if design.cost is None else f", costing {money(design.cost)}"
         return f"{times.join(parts)} ({total}{cost})"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from askagain.reporting.words import Units, counted, listed, plural
-from askagain.variance.records import LISTED_ROLES, Component, DesignSummary, Score
+from askagain.variance.records import Component, DesignSummary, Effect, Score
 from askagain.variance.terms import RESIDUAL
 
 TIMES = " \N{MULTIPLICATION SIGN} "
@@ -16,6 +16,7 @@ class Vocabulary:
     object: str  # the noun for what is measured
     measure: str  # "visibility", "sentiment", "rank", or the outcome's header
     units: Units
+    absent: float | None  # the rank that stands for not being named, if any does
 
     @property
     def is_rate(self) -> bool:
@@ -39,10 +40,7 @@ class Vocabulary:
 
     @property
     def nouns(self) -> dict[str, str]:
-        """By column. A role reads better than a header such as prompt_id, unless two facets share it."""
-        roles = [facet.role for facet in self.design.facets]
-        nouns = {f.name: f.role if f.role and roles.count(f.role) == 1 else f.name for f in self.design.facets}
-        return {name: "search setting" if noun == "search" else noun for name, noun in nouns.items()}
+        return nouns_of(self.design)
 
     @property
     def group(self) -> str:
@@ -51,22 +49,21 @@ class Vocabulary:
 
     @property
     def kinds(self) -> str:
-        """The short lists that a result may or may not reach beyond: "languages and models"."""
-        return listed(plural(noun) for noun, _ in self._listed)
+        return kinds_of(self.design)
 
     @property
     def these(self) -> str:
-        return f"these {listed(counted(size, noun) for noun, size in self._listed)}" if self._listed else ""
-
-    @property
-    def _listed(self) -> list[tuple[str, int]]:
-        return [(self.nouns[f.name], f.total) for f in self.design.facets if f.role in LISTED_ROLES and f.size > 1]
+        return these_of(self.design)
 
     def level(self, value: float) -> str:
         return self.units.number(value) + self.sign
 
+    def possible(self, lower: float, upper: float) -> tuple[float, float]:
+        """An interval of a score, without the ranks that nobody can have."""
+        return max(lower, min(1, (lower + upper) / 2)) if self.is_rank else lower, upper
+
     def span(self, lower: float, upper: float) -> str:
-        return f"{self.level(lower)} to {self.level(upper)}"
+        return " to ".join(map(self.level, self.possible(lower, upper)))
 
     def brief(self, value: float) -> str:
         return (
@@ -99,7 +96,7 @@ class Vocabulary:
         if component.term == RESIDUAL:
             if self.design.replicated:
                 return "the same question gets a different answer each time"
-            return "no question was asked twice, so chance cannot be told from the quirks of each question"
+            return "no question was asked twice, so chance and a question's own quirks cannot be told apart"
         others = [noun for noun in self._parts(component) if noun != self.object]
         condition = others[0] if len(others) == 1 else f"combination of {listed(others)}"
         if self.design.objects < 2:
@@ -111,13 +108,39 @@ class Vocabulary:
     def cause(self, component: Component) -> str:
         """What one does that brings in this noise."""
         if component.term in (RESIDUAL, self.design.answer):
-            return "asking again" if self.design.replicated else "the single answer"
+            return "plain chance" if self.design.replicated else "chance, or the quirks of each question"
         return f"the choice of {listed(noun for noun in self._parts(component) if noun != self.object)}"
 
     def _parts(self, component: Component) -> list[str]:
         nouns = {self.object_column or "": self.object, **self.nouns}
         names = [component.term] if component.term in nouns else component.term.split(":")
-        return [nouns.get(name, name) for name in names]
+        # A prompt of one topic, or a brand in one market, says which topic already.
+        parents = {f.name: f.nested_in for f in self.design.facets} | {
+            self.object_column: self.design.objects_nested_in
+        }
+        implied = {parent for name in names for parent in parents.get(name, ())}
+        return [nouns.get(name, name) for name in names if name not in implied]
+
+
+def nouns_of(design: DesignSummary) -> dict[str, str]:
+    """By column. A role reads better than a header such as prompt_id, unless two facets share it."""
+    roles = [facet.role for facet in design.facets]
+    nouns = {f.name: f.role if f.role and roles.count(f.role) == 1 else f.name for f in design.facets}
+    return {name: "search setting" if noun == "search" else noun for name, noun in nouns.items()}
+
+
+def kinds_of(design: DesignSummary) -> str:
+    """The short lists that a result may or may not reach beyond: "languages and models"."""
+    return listed(plural(nouns_of(design)[facet.name]) for facet in design.listed_facets)
+
+
+def these_of(design: DesignSummary) -> str:
+    counts = [counted(facet.total, nouns_of(design)[facet.name]) for facet in design.listed_facets]
+    return f"these {listed(counts)}" if counts else ""
+
+
+def with_group(each: Score | Effect) -> str:
+    return each.name + f" ({each.group})" * bool(each.group)
 
 
 def rank_range(score: Score) -> str:

@@ -75,7 +75,8 @@ class FacetSummary:
 class DesignSummary:
     rows: int
     queries: int  # the answers behind the rows
-    objects: int
+    objects: int  # one that is in two groups counts twice
+    distinct_objects: int
     objects_nested_in: tuple[str, ...]
     facets: tuple[FacetSummary, ...]
     answer: str | None  # the column of answer ids, if answers are shared between objects
@@ -86,6 +87,11 @@ class DesignSummary:
     calls_per_question: int
     binary: bool
     in_points: bool  # the outcome lies in [-1, 1], so that 0.01 is shown as a point
+
+    @property
+    def listed_facets(self) -> list[FacetSummary]:
+        """The languages and models of the study, where there are several."""
+        return [facet for facet in self.facets if facet.role in LISTED_ROLES and facet.size > 1]
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,7 @@ class Effect:
     lower: float
     upper: float
     shrunken: float
+    group: str | None  # as in a score
 
 
 @dataclass(frozen=True)

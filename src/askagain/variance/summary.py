@@ -66,6 +66,8 @@ def summarise_design(design: Design) -> DesignSummary:
         rows=cells.rows,
         queries=design.factors[-1].levels if design.has_answer else cells.rows,
         objects=levels(object_),
+        # A brand is itself in every market, but other labels may restart in each group.
+        distinct_objects=design.factors[0].levels if groups and design.factors[0].role == "brand" else levels(object_),
         objects_nested_in=_names(design, groups),
         facets=facets,
         answer=design.names[-1] if design.has_answer else None,

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from askagain.reporting.charts.canvas import EDGE, SMALL, WIDTH, Chart, fitted, mark, styled
 from askagain.reporting.charts.rows import MOST_ROWS
-from askagain.reporting.vocabulary import Vocabulary
+from askagain.reporting.vocabulary import Vocabulary, with_group
 from askagain.variance.records import Effect, Score
 
 _MOST_LANGUAGES = 9
@@ -19,8 +19,8 @@ _PITCH, _ROOM = 18, 200
 
 @styled()
 def language_chart(effects: Sequence[Effect], scores: Sequence[Score], words: Vocabulary) -> Chart:
-    names = [score.name for score in sorted(scores, key=lambda score: score.rank)[:MOST_ROWS]]
-    found = {(effect.name, effect.level): effect for effect in effects if effect.name in names}
+    names = [with_group(score) for score in sorted(scores, key=lambda score: score.rank)[:MOST_ROWS]]
+    found = {(with_group(effect), effect.level): effect for effect in effects if with_group(effect) in names}
     strength = Counter[str]()
     for effect in found.values():
         strength[effect.level] += round(1e9 * abs(effect.shrunken))
@@ -34,8 +34,8 @@ def language_chart(effects: Sequence[Effect], scores: Sequence[Score], words: Vo
     heading = 16 if is_upright else 64
     subtitle = f"The figure is the {words.measure}{words.unit_phrase}. The colour is how far that lies from what the "
     subtitle += f"{words.object} and the language suggest."
-    if len(names) < len(scores) or len(languages) < len(strength):
-        subtitle += f" The top {len(names)} of {len(scores):,}, in {len(languages)} of {len(strength):,} languages."
+    subtitle += f" The top {len(names)} of {len(scores):,}." * (len(names) < len(scores))
+    subtitle += f" {len(languages)} of {len(strength):,} languages." * (len(languages) < len(strength))
     key = [mark("weaker here", _WEAKER, width=8), mark("stronger here", _STRONGER, width=8)]
     title = f"Each {words.object} in each language"
     chart = Chart(title, subtitle, heading + _PITCH * len(names) + 4, key)

@@ -108,15 +108,21 @@ def scores_chart(scores: Sequence[Score], words: Vocabulary) -> Chart:
         rows += [Row(own[0].group)] if own[0].group else []
         for s in own:
             note = words.level(s.score) + f" · rank {rank_range(s)}" * (len(scores) > 1)
-            rows.append(
-                Row(s.name, note, s.score, (s.fixed_lower, s.fixed_upper), (s.lower, s.upper) if words.these else None)
-            )
+            line = words.possible(s.lower, s.upper) if words.these else None
+            rows.append(Row(s.name, note, s.score, words.possible(s.fixed_lower, s.fixed_upper), line))
     key = [mark(f"these {words.kinds}", PALE_BLUE, width=6.5), mark("others like them", INK, width=0.9)]
     count = sum(map(len, shown))
-    subtitle = (
-        "With 95% intervals" + " and plausible ranks" * (len(scores) > 1) + "." + " Lower is better." * words.is_rank
+    subtitle = "In points, with" if words.units.in_points and not words.is_rate else "With"
+    subtitle += " 95% intervals" + " and plausible ranks" * (len(scores) > 1) + "."
+    if words.is_rank:
+        absent = f"not being named counts as {words.absent:g}" if words.absent else "only answers with a rank count"
+        subtitle += f" Lower is better, and {absent}."
+    subtitle += _part(
+        count,
+        len(scores),
+        "row" if shown[0][0].group else words.object,
+        "top" if len(shown) == len(groups) else "first",
     )
-    subtitle += _part(count, len(scores), words.object, "top" if len(shown) == len(groups) else "first")
     title = f"{words.measure[0].upper()}{words.measure[1:]} by {words.object}"
     return _rows_chart(title, subtitle, rows, key if words.these else [], words.factor, words.sign, words.is_rate)
 

@@ -7,10 +7,10 @@ from askagain.change.observations import SHARES
 from askagain.change.thresholds import HEAD, LONG_TAIL, TIERS
 from askagain.reporting import metrics
 from askagain.reporting.blocks import Table
-from askagain.reporting.page.findings import LEAST_PERIODS, Exhibit, Findings, History, Movement, Section
+from askagain.reporting.page.findings import LEAST_PERIODS, Findings, History, Movement
 from askagain.reporting.page.glossary import explained
 from askagain.reporting.page.opening import round_name
-from askagain.reporting.page.standing_sections import capped, missing
+from askagain.reporting.page.parts import Exhibit, Section, capped, missing
 from askagain.reporting.words import counted, listed, named
 
 _MOST_ROWS = 100
@@ -36,6 +36,8 @@ def _history(history: History) -> Exhibit:
     paragraphs = [f"The history covers {counted(len(history.periods), period)}, from {history.periods[0]}."]
     if history.can_alarm:
         paragraphs[0] += f" It has {counted(len(history.alarms), 'alarm') if history.alarms else 'no alarm'}."
+    if history.alarms:
+        paragraphs.append("An alarm's levels rest on the whole history, so they differ from those of any two rounds.")
     if history.panel_changes:
         paragraphs.append(
             f"What was asked has changed: {listed(history.panel_changes, 4)}. That can move a line, with no alarm."

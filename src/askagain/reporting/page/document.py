@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from askagain.reporting.blocks import inert
-from askagain.reporting.page import change_sections, method_sections, standing_sections
+from askagain.reporting.page import change_sections, method_sections, noise_sections, standing_sections
 from askagain.reporting.page.findings import Findings
 from askagain.reporting.page.glossary import terms_in
 from askagain.reporting.page.opening import answers
@@ -20,8 +20,8 @@ _SECTIONS = (
     standing_sections.standing_section,
     standing_sections.language_section,
     change_sections.changes_section,
-    standing_sections.noise_section,
-    standing_sections.budget_section,
+    noise_sections.noise_section,
+    noise_sections.budget_section,
     change_sections.thresholds_section,
     change_sections.sources_section,
     method_sections.quality_section,
@@ -64,7 +64,7 @@ def _facts(found: Findings) -> list[list[str]]:
     facts = [counted(found.answers, "answer") + " in the latest round" * found.latest_round]
     if found.standing:
         words = found.standing.words
-        facts.append(counted(words.design.objects, words.object))
+        facts += [counted(words.design.distinct_objects, words.object)] * bool(words.object_column)
         facts += [counted(facet.total, words.nouns[facet.name]) for facet in words.design.facets if facet.total > 1]
     elif domains := found.curves("domain"):
         facts.append(counted(len(domains), "cited site"))

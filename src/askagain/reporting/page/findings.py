@@ -1,19 +1,24 @@
-"""What the analyses found, as the page takes it, and the parts that the page is made of."""
+"""What the analyses found, as the page takes it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from askagain.change.drift import LEARNING
+from askagain.change.independence import IDENTICAL
 from askagain.change.lead import Lead
 from askagain.change.records import Alarm, Batch, Change, Check, Curve, Scope, Series
 from askagain.planning.records import FamilyAdvice, NextLevel
-from askagain.reporting.blocks import Table
 from askagain.reporting.plan_sentences import PlanWriter
 from askagain.reporting.vocabulary import Vocabulary
 from askagain.scoring.audit import AuditResult
 from askagain.variance.records import Component, Effect, Score
 
 LEAST_PERIODS = LEARNING + 2  # for an alarm
+_FEW_COPIES = 0.02  # of the answers
+
+
+def are_independent(checks: Sequence[Check]) -> bool:
+    return all(check.passed or (check.name == IDENTICAL and check.value < _FEW_COPIES) for check in checks)
 
 
 @dataclass(frozen=True)
@@ -87,38 +92,10 @@ class Findings:
     failed: Mapping[str, int] | None  # answers by status, where the raw ones were read
     audit: AuditResult | None
     notes: Sequence[str]
+    cautions: Sequence[str]
     obstacles: Mapping[str, str]
     version: str
     seed: int
 
     def curves(self, kind: str) -> list[Curve]:
         return [curve for curve in self.thresholds.curves if curve.kind == kind] if self.thresholds else []
-
-
-@dataclass(frozen=True)
-class Answer:
-    """One of the opening's four."""
-
-    question: str
-    headline: str
-    text: str
-    section: str
-    supported: bool = True
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """A chart, by its name, with what to say beside it and the figures behind it."""
-
-    chart: str | None
-    paragraphs: Sequence[str]
-    tables: Sequence[Table] = ()
-    terms: Sequence[tuple[str, str]] = ()  # each with its meaning
-
-
-@dataclass(frozen=True)
-class Section:
-    name: str
-    title: str
-    exhibits: Sequence[Exhibit] = ()
-    wanted: Sequence[str] = ()  # what to collect, for what is missing

@@ -1,25 +1,19 @@
 """The sections for whoever checks the work: the quality of the data, and the methods."""
 
-from askagain.change.independence import IDENTICAL
 from askagain.reporting import scores, thresholds
 from askagain.reporting.blocks import Table
-from askagain.reporting.page.findings import Exhibit, Findings, Section
+from askagain.reporting.page.findings import Findings, are_independent
 from askagain.reporting.page.opening import round_name
+from askagain.reporting.page.parts import Exhibit, Section
 from askagain.reporting.words import counted, listed, named, plural, sentence
 
-_FEW_COPIES = 0.02  # of the answers
+_DEPENDENT = "Repeated answers do not look independent, as when they are cached. The noise may be larger than shown."
 
 
 def cautions(found: Findings) -> list[str]:
     """What a reader must know before trusting the opening."""
     simulated = [f"{note} They say nothing about real ones." for note in found.notes if note.endswith("are simulated.")]
-    return [*simulated, *filter(None, [_dependence(found)])]
-
-
-def _dependence(found: Findings) -> str | None:
-    if all(check.passed or (check.name == IDENTICAL and check.value < _FEW_COPIES) for check in found.checks):
-        return None
-    return "Repeated answers do not look independent, as when they are cached. The noise may be larger than shown."
+    return [*simulated, *found.cautions, *[_DEPENDENT] * (not are_independent(found.checks))]
 
 
 def quality_section(found: Findings) -> Section:
@@ -37,7 +31,7 @@ def quality_section(found: Findings) -> Section:
         passed = "The checks found no sign that repeated answers depend on each other, as cached ones would."
         if not all(check.passed for check in found.checks):
             passed = "A few answers are copies of another, as if cached. They are too few to change the results much."
-        paragraphs.append(_dependence(found) or passed)
+        paragraphs.append(passed if are_independent(found.checks) else _DEPENDENT)
     else:
         wanted.append(
             "To check that repeats are independent, ask each question at least four times, and keep each answer."
@@ -96,9 +90,10 @@ def methods(found: Findings) -> str:
                 f"5% level, with {units} as the units{groups}."
             )
     if found.budget:
+        limit = "cost" if found.budget.writer.planner.priced else "number of queries"
         parts.append(
             "A decision study projected the components to other designs, and searched for the most precise one "
-            "within the observed number of queries, languages and models."
+            f"within the observed {limit}, languages and models."
         )
     if found.thresholds:
         parts.append(

@@ -1,15 +1,20 @@
 """The four answers that open the page. Each claim rests on a test that allows for how it was picked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from askagain.change.lead import Lead
 from askagain.change.records import Alarm, Change
 from askagain.reporting import metrics
-from askagain.reporting.page.findings import Answer, Budget, Findings, History, Movement, Standing
+from askagain.reporting.page.findings import Budget, Findings, History, Movement, Standing
+from askagain.reporting.page.parts import Answer
 from askagain.reporting.vocabulary import TIMES, Vocabulary
 from askagain.reporting.words import counted, listed, named, plural, sentence
+from askagain.variance.records import Score
 
 _NAMED_CHANGES = 2
+_NEEDS_SCORES = "It takes answers to several prompts, scored for each brand."
+_ALIKE = 0.8  # two brands' numbers of answers
 _WORTH_A_SWITCH = 0.98  # of today's error variance
 
 
@@ -32,12 +37,7 @@ def _leader(found: Findings) -> tuple[str, str, str, bool]:
         text = f"It has {first.level:.1%} of all citations in these answers" + f", ahead of {following}" * bool(others)
         text += ". That is as counted: the lead was not tested, and no brands were ranked."
         return f"{named(first.subject)} is cited most.", text, "sources", True
-    return (
-        "These data give no ranking.",
-        "It takes answers to several prompts, scored for each brand.",
-        "standing",
-        False,
-    )
+    return "These data give no ranking.", _NEEDS_SCORES, "standing", False
 
 
 def _standing(standing: Standing) -> tuple[str, str]:
@@ -45,7 +45,12 @@ def _standing(standing: Standing) -> tuple[str, str]:
     if len(scores) == 1:
         (only,) = scores
         text = f"Allowing for noise, it is between {words.level(only.fixed_lower)} and {words.level(only.fixed_upper)}"
-        text += f" for {words.these}" * bool(words.these) + f". Track other {plural(words.object)} to see who leads."
+        text += f" for {words.these}" * bool(words.these) + ". "
+        text += (
+            f"Track other {plural(words.object)} to see who leads."
+            if words.object_column
+            else "To see who leads, name the column of what is compared, with --object."
+        )
         whose = f"{words.measure} of {named(only.name)}" if words.object_column else f"overall {words.measure}"
         return f"The {whose} is {_level(words, only.score)}.", text
     if not leads:
@@ -56,9 +61,14 @@ def _standing(standing: Standing) -> tuple[str, str]:
     leader, second = named(lead.leader), named(lead.runner_up)
     ahead, behind = _level(words, lead.score), _level(words, lead.runner_up_score)
     if words.is_rate and words.measure == "visibility":
-        text = f"{leader} is named in {ahead} of answers, and {second} in {behind}. "
+        text = f"{leader} is named in {ahead} of answers, and {second} in {behind}"
     else:
-        text = f"The average {words.measure} of {leader} is {ahead}, and that of {second} is {behind}. "
+        text = f"The average {words.measure} of {leader} is {ahead}, and that of {second} is {behind}"
+    text += ", allowing for gaps in the data" * is_adjusted(scores[:2], words) + ". "
+    if min(sizes := [score.rows for score in scores[:2]]) < _ALIKE * max(sizes):
+        text += f"That counts only the answers with a value: {sizes[0]:,} and {sizes[1]:,}. "
+    if words.measure not in ("visibility", "sentiment"):
+        text += "Lower is better. " if words.is_rank else "Higher is taken to be better. "
     if not lead.real:
         if not lead.enough:
             return "It is too early to name a leader.", text + "There are too few answers to show any lead."
@@ -73,7 +83,12 @@ def _standing(standing: Standing) -> tuple[str, str]:
     reach = scope(lead, words)
     if lead.sampled and words.these and scores[0].worst_rank > 1:
         reach += f" With other {words.kinds}, the order may differ."
-    return f"{leader} leads, and the lead is real{'' if lead.sampled else ' for these questions'}.", text + reach
+    headline = f"{leader} leads{' overall' * bool(lead.behind_in)}, and the lead is real"
+    return headline + " for these questions" * (not lead.sampled) + ".", text + reach
+
+
+def is_adjusted(scores: Sequence[Score], words: Vocabulary) -> bool:
+    return any(words.level(score.score) != words.level(score.plain_mean) for score in scores)
 
 
 def _level(words: Vocabulary, value: float) -> str:
@@ -81,23 +96,27 @@ def _level(words: Vocabulary, value: float) -> str:
 
 
 def scope(lead: Lead, words: Vocabulary) -> str:
-    if lead.sampled is None:
-        return "The questions are too few to say that it would hold for others."
-    return (
-        f"That holds for {plural(words.nouns[lead.sampled])} like these"
-        + f", on {words.these}" * bool(words.these)
-        + "."
-    )
+    text = "The questions are too few to say that it would hold for others."
+    if lead.sampled is not None:
+        text = f"That holds for {plural(words.nouns[lead.sampled])} like these"
+        text += f", on average over {words.these}" * bool(words.these) + "."
+    behind = f" In {listed(map(named, lead.behind_in), 4)}, though, a rival is ahead as counted."
+    return text + behind * bool(lead.behind_in)
+
+
+def markets(words: Vocabulary) -> str:
+    return f"Each {words.group} is a market of its own: a {words.object} is counted and ranked only where it competes."
 
 
 def _by_group(leads: Sequence[Lead], words: Vocabulary) -> tuple[str, str]:
     real = [lead for lead in leads if lead.real]
-    text = f"Each {words.object} is ranked within its own {words.group}. "
+    text = markets(words) + " "
+    unproven = "the lead is too close to call" + ", or the answers are too few" * any(not x.enough for x in leads)
     if not real:
-        return f"No {words.group} has a clear leader.", text + "In each, the lead is too close to call."
+        return f"No {words.group} has a clear leader.", f"{text}In each, {unproven}."
     text += sentence(listed((f"{named(lead.leader)} leads in {named(lead.group or '')}" for lead in real), 4))
-    text += " Elsewhere it is too close to call." * (len(real) < len(leads))
-    text += " " + scope(min(real, key=lambda lead: lead.sampled is not None), words)
+    text += f" Elsewhere {unproven}." * (len(real) < len(leads))
+    text += " " + scope(replace(min(real, key=lambda lead: lead.sampled is not None), behind_in=()), words)
     return f"The lead is real in {len(real):,} of {counted(len(leads), words.group)}.", text
 
 
@@ -112,6 +131,8 @@ def _change(found: Findings) -> tuple[str, str]:
     rounds = f"From {round_name(movement.before.name)} to {round_name(movement.after.name)}"
     changed = [change for change in movement.changes if change.changed]
     if not movement.tested:
+        if movement.changes and all(change.before == change.after for change in movement.changes):
+            return "Nothing moved.", f"{rounds}, every figure is the same."
         return "The answers are too few to show a change.", f"{rounds}, no test was possible. Ask more questions."
     if not changed:
         text = f"{rounds}, every difference is small enough to be chance. A change smaller than the noise could hide."
@@ -167,8 +188,8 @@ def round_name(name: str) -> str:
 
 
 def _noise(standing: Standing | None) -> tuple[str, str]:
-    if standing is None:
-        return "These data cannot say.", "It takes answers to several prompts, scored for each brand."
+    if standing is None or standing.words.design.queries < 2:
+        return "These data cannot say.", _NEEDS_SCORES
     words = standing.words
     noise = sorted((c for c in standing.components if not words.is_signal(c)), key=lambda c: -c.variance)
     if not noise or not noise[0].variance:
@@ -191,9 +212,9 @@ def _purchase(budget: Budget | None) -> tuple[str, str]:
     nouns = writer.nouns
     text, afterwards = f"Today: {writer.order(today, TIMES)}.\n", ""
     if budget.steps and (step := budget.steps[0]).error_reduction > 0:
-        afterwards = f" With more to spend, add one more {nouns[step.facet]} first."
+        afterwards = f" Beyond that, the best buy is one more {nouns[step.facet]}."
     if writer.planner.goal_error(best) >= _WORTH_A_SWITCH * writer.planner.goal_error(today):
-        return "Keep today's design.", f"{text}No other split of those queries does much better.{afterwards}"
+        return "Keep today's design.", f"{text}No other use of that budget does much better.{afterwards}"
     text += f"Recommended: {writer.order(best, TIMES)}.\nAt today's estimates, the margin of error would go from "
     text += f"±{writer.units.number(today.margin)} to {writer.margin(best.margin)}"
     if best.g and today.g and (old := writer.coefficient(today.g)) != (new := writer.coefficient(best.g)):
