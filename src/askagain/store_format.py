@@ -1,4 +1,4 @@
-"""The store's file format, which every later release must read. docs/store.md describes it."""
+"""The store's file format, which every later release must read. docs/reference/store.md describes it."""
 
 import hashlib
 import sqlite3

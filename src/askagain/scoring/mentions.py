@@ -1,4 +1,4 @@
-"""Where answers name brands. docs/mentions.md has the rules."""
+"""Where answers name brands. docs/reference/mentions.md has the rules."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

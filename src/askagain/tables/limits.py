@@ -1,4 +1,4 @@
-"""How much the reader takes on. Each limit is far above what a study produces; docs/limits.md lists them."""
+"""How much the reader takes on. Each limit is far above what a study produces; docs/reference/limits.md lists them."""
 
 from zipfile import ZipFile
 

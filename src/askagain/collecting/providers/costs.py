@@ -9,7 +9,7 @@ from askagain.collecting.providers.anthropic_format import MOST_ROUNDS
 from askagain.collecting.providers.services import SERVICES
 from askagain.collecting.records import Model, Price, Question, Reply, Usage
 
-# docs/providers.md gives the reasons for these.
+# docs/reference/providers.md gives the reasons for these.
 USUAL_OUTPUT_TOKENS = 800
 USUAL_SEARCHES = 2
 USUAL_TOKENS_A_SEARCH = 8_000

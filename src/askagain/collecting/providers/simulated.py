@@ -1,4 +1,4 @@
-"""An offline model whose answers come from known variances. docs/study.md gives the model behind it."""
+"""An offline model whose answers come from known variances. docs/reference/study.md gives the model behind it."""
 
 import asyncio
 import json
