@@ -159,3 +159,12 @@ def test_the_plan_is_in_money_if_the_study_has_prices(tmp_path):
 
 def test_a_skipped_sensitivity_check_says_how_to_get_it(crowded_report):
     assert re.search("slow at this size. To get it, run askagain decompose FILE --sensitivity", crowded_report.html)
+
+
+def test_the_figures_are_those_of_the_other_commands_or_a_note_says_why_not():
+    rows = askagain.simulate_panel(visibility=(0.6, 0.3), prompts=8, repeats=2, weeks=1)
+    result = askagain.report(rows)
+    assert result.plan.designs == askagain.plan(rows, shared_answers=True).designs != askagain.plan(rows).designs
+    assert "--shared-answers" in result.html
+    unranked = askagain.report(rows.drop("rank"))
+    assert (unranked.plan.designs, unranked.notes) == (askagain.plan(rows.drop("rank")).designs, ())

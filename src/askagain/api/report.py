@@ -52,6 +52,10 @@ _DRAWS = 2000  # for the threshold curves, which are drawn and not quoted to the
 _LEAST_HISTORY = 3
 _MOST_CHECKED = 8000  # cells, or rows of shared answers; beyond this the sensitivity check takes many seconds
 _MANY_FAILED = 0.1
+_SHARED = (
+    "The ranks or citations show that each answer was scored for all brands. For the same figures from decompose "
+    "and plan, give them --shared-answers."
+)
 # The report shows every outcome, and has its own rule for dates.
 _IDLE_NOTES = ("Choose another (", "are taken as repeats. If answers may have drifted")
 
@@ -128,6 +132,8 @@ def report(
             obstacles["movement"] = obstacles.pop("rounds")
             own["facets"] = [table.names[at] for at in (*panel.facets, panel.column_of("batch")) if at is not None]
         fit = attempt("standing", lambda: decomposed(latest, panel, now, own))
+        if fit and fit.design.answer and own["shared_answers"] and not shared_answers:
+            notes.append(_SHARED)
         if fit and (fit.design.rows if fit.design.answer else fit.design.cells) <= _MOST_CHECKED:
             fit = attempt("sensitivity", lambda: decomposed(latest, panel, now, own | {"sensitivity": True})) or fit
     if fit is None and limits is None and moves is None:

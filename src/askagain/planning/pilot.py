@@ -113,7 +113,7 @@ def _called_for(design: Mapping[str, Any], object_: str | None) -> tuple[int, st
     for facet in design["facets"]:
         if facet["name"] in design["objects_nested_in"] and facet["total"] == design["calls_per_question"]:
             return facet["total"], facet["role"] or facet["name"]
-    return design["distinct_objects"], object_ or ""
+    return design.get("distinct_objects", design["objects"]), object_ or ""
 
 
 def _estimates_and_draws(fit: Mapping[str, Any], generator: np.random.Generator) -> tuple[Floats, tuple[str, ...]]:

@@ -85,7 +85,7 @@ def _movement(movement: Movement, is_monitored: bool) -> list[Exhibit]:
                 paragraphs.append(f"Between the two, {listed(movement.version_changes)}. That alone can move results.")
             if is_monitored:
                 paragraphs.append("A move beyond noise in one round may still be drift. Only an alarm rules that out.")
-            band = f"The differences that chance could produce, allowing for all {counted(movement.tested, 'test')}."
+            band = f"The differences that chance could produce, allowing for {counted(movement.tested, 'test')}."
             terms.append(("Noise band", f"{band} The chance of any false finding is at most 5%."))
             terms += explained("points") * (metric in SHARES)
         rows = [
