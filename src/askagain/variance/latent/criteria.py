@@ -9,7 +9,7 @@ from math import log, pi
 
 import numpy as np
 
-from askagain.variance.cells import Cells, Floats
+from askagain.variance.cells import Cells, Floats, contains
 from askagain.variance.latent.categories import Categories, Lines
 from askagain.variance.latent.working import Structure, Working, as_observations
 from askagain.variance.likelihood import Evaluation
@@ -25,12 +25,15 @@ class Criterion(ABC):
     most_variance: float
     working: Working  # at the last point evaluated
 
-    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
-        """`cells.means` holds the shares of the categories."""
+    def __init__(self, cells: Cells, masks: Sequence[int], question: int) -> None:
+        """`cells.means` holds the shares of the categories. `question` is the mask of what repeats have in common."""
         self.cells, self.masks = cells, masks
         categories = Categories(np.ascontiguousarray((cells.means.T * cells.counts).round()))
         self.structure, self.categories, self.terms = Structure(cells, masks, self.has_mean), categories, len(masks)
-        self.finest = max(reversed(range(len(masks))), key=lambda term: cells.levels(masks[term]))
+        has_repeats = cells.levels(question) < len(cells)
+        self.of_cells = np.array([contains(question, mask) or not has_repeats for mask in masks])
+        # Answers may outnumber the cells, but it is the agreement of repeats that tells a term from the noise.
+        self.finest = max(reversed(range(len(masks))), key=lambda n: (self.of_cells[n], cells.levels(masks[n])))
         gaps = len(categories.totals) - 2
         # Threshold j is the first plus the first j gaps.
         self._summing = np.tri(gaps + 1, gaps + (not self.has_mean), -1)
@@ -45,10 +48,10 @@ class Criterion(ABC):
     def thresholds(self, point: Floats) -> Floats:
         return self._summing @ point[self.terms :]
 
-    def stretched(self, point: Floats, factor: float, finest: int) -> Floats:
+    def stretched(self, point: Floats, factor: float) -> Floats:
         """A wider latent scale with the same rates: the finest term makes up for the noise, which cannot grow."""
         variances = point[: self.terms] * factor
-        variances[finest] = max(variances[finest] + AS_NORMAL * (factor - 1), 0.0)
+        variances[self.finest] = max(variances[self.finest] + AS_NORMAL * (factor - 1), 0.0)
         return np.append(variances, point[self.terms :] * np.sqrt(factor))
 
     def floor(self, point: Floats) -> Floats:
@@ -96,8 +99,8 @@ class Laplace(Criterion):
 
     has_mean, most_variance = False, 1e4
 
-    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
-        super().__init__(cells, masks)
+    def __init__(self, cells: Cells, masks: Sequence[int], question: int) -> None:
+        super().__init__(cells, masks, question)
         self._residuals = np.zeros(len(cells))
 
     def starts(self, variances: Floats, thresholds: Floats) -> list[Floats]:
@@ -144,8 +147,8 @@ class Quadrature(Criterion):
 
     has_mean, most_variance = True, 400.0
 
-    def __init__(self, cells: Cells, masks: Sequence[int]) -> None:
-        super().__init__(cells, masks)
+    def __init__(self, cells: Cells, masks: Sequence[int], question: int) -> None:
+        super().__init__(cells, masks, question)
         self._observations: tuple[Floats, Floats] | None = None
 
     def noise(self, point: Floats) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from askagain.variance.cells import Cells, Floats
 from askagain.variance.latent.categories import Lines
-from askagain.variance.likelihood.build import reweightable_covariance
+from askagain.variance.latent.kernels import cheapest_covariance
 from askagain.variance.likelihood.direct import Projection
 from askagain.variance.likelihood.matrices import indicators, stacked_levels
 
@@ -20,7 +20,7 @@ class Structure:
     """What depends on neither the variances nor the answers."""
 
     def __init__(self, cells: Cells, masks: Sequence[int], has_mean: bool) -> None:
-        self.covariance, self.has_mean = reweightable_covariance(cells, masks), has_mean
+        self.covariance, self.has_mean = cheapest_covariance(cells, masks), has_mean
         self._levels, count = stacked_levels(cells, masks)
         self._gather = indicators(self._levels, count).T
 
