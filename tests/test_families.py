@@ -9,7 +9,9 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from askagain import AskAgainError, decompose, plan, simulate
+from askagain.variance.cells import Cells, axes_of
 from askagain.variance.latent.categories import Categories
+from askagain.variance.latent.kernels import Kernels
 from askagain.variance.latent.observed import moments_of
 
 CELL = "brand:language:model:prompt_id"
@@ -114,6 +116,58 @@ def test_observed_components_agree_with_the_linear_model_on_a_large_study(family
     linear, latent = decompose(table, **options), decompose(table, family=family, **options)
     assert by_term(latent, "observed_share") == pytest.approx(by_term(linear, "share"), abs=0.03)
     assert sum(by_term(latent, "observed_variance").values()) == pytest.approx(table["y"].var(), rel=0.06)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_inverse_by_question_is_the_dense_one(seed):
+    generator = np.random.default_rng(seed)
+    sizes = tuple(generator.integers(1, 5, 4).tolist())
+    grid = np.indices(sizes).reshape(4, -1)
+    index = grid[:, (generator.random(grid.shape[1]) < 0.7) | (np.arange(grid.shape[1]) == 0)]
+    cells, masks = Cells.from_rows(index, sizes, np.zeros(index.shape[1])), generator.permutation(15)[:6] + 1
+    variances = generator.exponential(size=7) * np.append(generator.random(6) < 0.7, 1)
+    weights, columns = generator.exponential(size=len(cells)) ** 2, generator.normal(size=(len(cells), 2))
+    patterns = [(index[:, :, None] == index[:, None])[list(axes_of(int(mask)))].all(axis=0) for mask in masks]
+    patterns = np.array([*patterns, np.diag(1 / weights)])
+    covariance = np.tensordot(variances, patterns, 1)
+    inverse, ours = np.linalg.inv(covariance), Kernels(cells, masks.tolist()).invert(variances, weights)
+    assert ours.log_determinant == pytest.approx(np.linalg.slogdet(covariance)[1])
+    assert ours.diagonal == pytest.approx(inverse.diagonal())
+    assert ours.traces == pytest.approx(np.tensordot(patterns, inverse, 2))
+    assert ours.solve(columns) == pytest.approx(inverse @ columns)
+
+
+def test_with_more_answers_than_cells_the_doubt_about_the_scale_is_the_cells(shared_data):
+    """Ranks inside an answer are a permutation, so the answer itself can add next to nothing."""
+    result = decompose(shared_data("project-tools/scored.csv"), outcome="rank", family="ordinal")
+    assert by_term(result, "upper")["answer"] < 1
+
+
+def test_a_hurdles_limits_stay_inside_what_the_outcome_can_vary():
+    table = zero_inflated().with_columns(pl.col("sentiment_score").sign())
+    assert max(by_term(decompose(table, family="hurdle", terms="m1"), "observed_upper").values()) <= 1
+
+
+def test_a_hurdle_says_when_its_parts_are_related():
+    related = simulate(brands=12, variances={"brand": 2.0, "residual": 1.0}, mean=0, missing=0)
+    related = related.with_columns(pl.col("sentiment_score").clip(0))
+    for table, is_said in ((related, True), (zero_inflated(), False)):
+        notes = decompose(table, family="hurdle", terms="m1", intervals="none").notes
+        assert ("two parts as unrelated" in " ".join(notes)) == is_said
+
+
+def test_a_fit_that_reaches_far_beyond_the_data_says_so():
+    table = mentions(languages=2, variances={}, mean=-4)
+    table = table.with_columns(pl.col("mentioned") * (pl.col("language") == "en"))
+    result = decompose(table, family="binomial", terms="m1", intervals="none")
+    assert sum(by_term(result, "observed_variance").values()) > 2.5 * table["mentioned"].var()
+    assert "times the variance that the data show" in " ".join(result.notes)
+
+
+def test_a_brand_that_is_never_named_in_one_market_is_named_with_it():
+    table = mentions().with_columns(pl.col("mentioned") * (pl.concat_str("brand", "language") != "Sim Brand 03en"))
+    result = decompose(table, family="binomial", nested="brand=language", terms="m1", intervals="none")
+    assert "brand:language Sim Brand 03:en" in " ".join(result.notes)
 
 
 def test_intervals_hold_the_latent_truth():

@@ -64,3 +64,35 @@ def test_one_brand_is_checked_on_its_margin():
     checked = decompose(simulate(outcome="mentioned"), focus="Sim Brand 01", sensitivity=True).sensitivity
     assert all(fit.best.g is None and np.isfinite(fit.best.margin) for fit in checked.fits)
     assert "(margin)" in str(checked)
+
+
+def _mentions(**options):
+    return simulate(**{"outcome": "mentioned", "brands": 8, "languages": 3, "missing": 0} | options)
+
+
+@pytest.mark.parametrize(
+    ("table", "terms", "words"),
+    [
+        (_mentions(), "m1", "with little between them"),
+        (_mentions().filter(language="en").select("brand", "language", "mentioned"), "all", "repeat is the only buy"),
+        (_mentions().with_columns(mentioned=pl.col("brand") < "Sim Brand 03"), "m3", "no error is left to remove"),
+        (
+            _mentions().with_columns(pl.col("mentioned").first().over("language", "model", "prompt_id", "iteration")),
+            "m3",
+            "No true difference between the scores is found under the gaussian and binomial fits",
+        ),
+    ],
+)
+def test_the_verdict_names_no_winner_where_there_is_none(table, terms, words):
+    checked = decompose(table, terms=terms, sensitivity=True).sensitivity
+    assert checked.depends_on_model is False
+    assert words in checked.verdict
+
+
+def test_it_says_that_absent_ranks_count_in_the_check_alone():
+    table = _mentions()
+    places = pl.Series(np.random.default_rng(0).integers(1, 4, len(table)))
+    table = table.with_columns(rank=pl.when(pl.col("mentioned") == 1).then(places))
+    for family, is_said in (("gaussian", True), ("ordinal", False)):
+        notes = decompose(table, outcome="rank", family=family, terms="m1", sensitivity=True).notes
+        assert ("counts as rank 4 in every family" in " ".join(notes)) == is_said

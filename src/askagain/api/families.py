@@ -9,6 +9,7 @@ import numpy as np
 from askagain.api.analysis import DRAWS, Analysis, Settings
 from askagain.api.focus import rows_of
 from askagain.errors import AskAgainError
+from askagain.grouping import one_member
 from askagain.reporting import families as wording
 from askagain.tables import ScoredTable
 from askagain.variance.bootstrap import bootstrap_objects
@@ -20,11 +21,13 @@ from askagain.variance.latent.intervals import latent_pivots, mean_errors, thres
 from askagain.variance.latent.observed import Moments, inclusion
 from askagain.variance.records import Category, Component, LatentComponent
 from askagain.variance.summary import summarise_components
-from askagain.variance.uncertainty import Replicates, Uncertainty
+from askagain.variance.uncertainty import Replicates, Uncertainty, shares_of
 
 _CARRIED_DRAWS = 4000
 _STORED_DRAWS = 1000
 _ROWS_A_TERM = 10
+_MOST_EXCESS = 2.5  # over the data's variance; two levels of a facet can show as little as half of the true one
+_MOST_SHIFT = 0.1  # of a hurdle's share, from the linear fit's
 
 
 class _Drawn(NamedTuple):
@@ -117,7 +120,8 @@ class Ordinal(Analysis):
         """Of the observed components."""
         if self._drawn is None:
             return None
-        draws = self._drawn.moments.components(self.model.masks)
+        # A hurdle's normal part knows no bounds, but no outcome varies more than one that is always at its ends.
+        draws = np.minimum(self._drawn.moments.components(self.model.masks), np.ptp(self.table.values) ** 2 / 4)
         is_bootstrap = self.settings.intervals == "brand-bootstrap"
         return Replicates(draws, self.settings.resamples - len(draws) if is_bootstrap else None)
 
@@ -149,12 +153,18 @@ class Ordinal(Analysis):
             notes.append(wording.separated(outcome))
         uniform = {}
         for axis in axes_of(design.cells.varying & design.cell_mask):
-            codes, _ = design.cells.grouping(design.closure(1 << axis))
-            is_uniform = self._binned.cells.pooled(design.closure(1 << axis)).means.max(axis=1) > 1 - 1e-9
-            labels = design.factors[axis].labels
-            if names := [labels[code] for code in np.unique(design.labels[axis, is_uniform[codes]])]:
-                uniform[design.names[axis]] = names
-        return notes + [wording.uniform_levels(uniform)] * bool(uniform)
+            mask = design.closure(1 << axis)
+            is_uniform = self._binned.cells.pooled(mask).means.max(axis=1) > 1 - 1e-9
+            if is_uniform.any():
+                name = ":".join(design.names[member] for member in axes_of(mask))
+                uniform[name] = self._labels(mask, one_member(*design.cells.grouping(mask))[is_uniform])
+        return notes + [wording.uniform_levels(uniform)] * bool(uniform) + self.misfits
+
+    @property
+    def misfits(self) -> list[str]:
+        """Where the model's observed scale is far from what the data show."""
+        excess = float(self.observed.sum() / self.table.values.var())
+        return [wording.extrapolates(self.settings.family, self.table.outcome, excess)] * (excess > _MOST_EXCESS)
 
 
 class Binomial(Ordinal):
@@ -216,6 +226,13 @@ class Hurdle(Ordinal):
         return moments.times(
             Moments(mean, variances.sum(axis=1), variances[:, :-1] @ inclusion(self.model.masks, own).T)
         )
+
+    @property
+    def misfits(self) -> list[str]:
+        ours, linear = shares_of(self.observed), shares_of(self.variances)
+        term = int(np.abs(ours - linear)[:-1].argmax()) if self.model.terms else -1
+        shifted = wording.parts_related(self.model.components[term].name, ours[term], linear[term])
+        return super().misfits or [shifted] * bool(abs(ours[term] - linear[term]) > _MOST_SHIFT)
 
     def _fit_notes(self) -> list[str]:
         part = self.nonzero

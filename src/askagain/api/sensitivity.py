@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from askagain import progress
 from askagain.api.analysis import Analysis, Settings
-from askagain.api.families import Hurdle, analyse
+from askagain.api.families import Hurdle, Ordinal, analyse
 from askagain.api.planning import PlanOptions, make_plan
 from askagain.api.serialise import as_json
 from askagain.errors import AskAgainError
@@ -46,14 +47,19 @@ class Sensitivity(Result):
 
 def check_sensitivity(table: ScoredTable, settings: Settings, fitted: Analysis) -> Sensitivity:
     """`fitted` is used again if it is one of the fits."""
-    analyses, notes = [], []
-    for family in _suited(table):
+    analyses, notes, families = [], [], _suited(table)
+    if table.absent is not None and fitted.table.absent is None:
+        notes.append(wording.absent_counted(table.absent))
+    for done, family in enumerate(families):
+        progress.report("Families fitted", done, len(families))
         wanted = replace(settings, family=family, intervals="auto")
         try:
             analysis = fitted if (fitted.settings == wanted and fitted.table is table) else analyse(table, wanted)
             if not analysis.converged:
                 raise AskAgainError("Its fit did not converge.")
             analyses.append(analysis)
+            if isinstance(analysis, Ordinal) and family != settings.family:
+                notes += analysis.misfits
         except AskAgainError as error:
             if family == "gaussian":
                 raise
@@ -65,17 +71,19 @@ def check_sensitivity(table: ScoredTable, settings: Settings, fitted: Analysis) 
         _advice(analysis, pilot, plan.designs[0], plan.frontier, rivals)
         for analysis, pilot, plan in zip(analyses, pilots, plans, strict=True)
     )
-    same_buy = all(
-        judge.marginal_values[fit.order[0]] >= LEAST_VALUE * judge.marginal_values[judge.order[0]]
-        for fit in fits
-        for judge in fits
-    )
+    progress.report("Families fitted", len(families), len(families))
+    good_buys = [
+        name
+        for name in fits[0].order
+        if all(fit.marginal_values[name] >= LEAST_VALUE * fit.marginal_values[fit.order[0]] for fit in fits)
+    ]
+    same_buy = all(fit.order[0] in good_buys for fit in fits)
     same_design = max(fit.regret for fit in fits) <= MOST_REGRET
     channels = next((_channels(analysis) for analysis in analyses if isinstance(analysis, Hurdle)), ())
     return Sensitivity(
         fits=fits,
         depends_on_model=not (same_buy and same_design) if len(fits) > 1 else None,
-        verdict=wording.verdict(fits, same_buy, same_design),
+        verdict=wording.verdict(fits, good_buys if same_buy else [], same_design),
         channels=channels,
         channel_verdict=wording.channel_verdict(channels, role_of(table.outcome)) if channels else None,
         notes=tuple(notes),

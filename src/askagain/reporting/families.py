@@ -29,7 +29,7 @@ def family_blocks(
     title = f"Observed scale: where the variance of {outcome} comes from"
     blocks += component_blocks(title, observed, None, None, [*components, *nonzero])
     blocks.append(
-        "On the latent scale the residual is the logistic's own variance, 3.29, and the rest are measured against it. "
+        "On the latent scale one variance is the logistic's own, 3.29, and the rest are measured against it. "
         "The observed scale is that of the numbers you report, and the one that plan uses."
     )
     return blocks
@@ -71,7 +71,22 @@ def uniform_levels(levels: Mapping[str, Sequence[str]]) -> str:
     found = "; ".join(f"{factor} {listed(names, 4)}" for factor, names in levels.items())
     return (
         f"Every answer falls in one category for {found}. The data bound such an effect on one side at most, and the "
-        "normal distribution of the others supplies the rest, so trust the observed scale more than the latent."
+        "normal distribution of the others supplies the rest, so the latent variances lean on that assumption."
+    )
+
+
+def extrapolates(family: str, outcome: str, excess: float) -> str:
+    return (
+        f"The {family} fit gives {outcome} {excess:.1f} times the variance that the data show: it reaches far beyond "
+        "the few levels or the few unusual answers that were seen. Plan from --family gaussian."
+    )
+
+
+def parts_related(term: str, share: float, linear: float) -> str:
+    return (
+        f"The hurdle gives {term} {share:.0%} of the observed variance, and the linear fit {linear:.0%}. The hurdle "
+        "takes its two parts as unrelated, which fails if, say, the brands named most also rank best. The linear fit "
+        "assumes no such thing, so plan from --family gaussian."
     )
 
 

@@ -141,8 +141,10 @@ class KernelInverse:
         partial = self._solve_objects(self._kernels.on_grid(columns))
         effects = self._posterior @ partial.sum(axis=0).reshape(len(self._posterior), -1)
         partial -= self._solve_objects(effects.reshape(1, *partial.shape[1:]))
-        return partial.reshape(-1, columns.shape[1])[self._kernels.places]
+        return np.asarray(partial.reshape(-1, columns.shape[1])[self._kernels.places])
 
     def _solve_objects(self, grid: Floats) -> Floats:
         means = (self._shares[:, :, None, :] @ grid)[:, :, 0]
-        return self._weights[..., None] * grid + self._shares[..., None] * (self._excess @ means)[:, :, None, :]
+        solved: Floats = self._shares[..., None] * (self._excess @ means)[:, :, None, :]
+        solved += self._weights[..., None] * grid
+        return solved
