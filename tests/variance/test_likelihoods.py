@@ -7,7 +7,7 @@ import pytest
 from reference.textbook import reml_criterion
 
 from askagain.variance.cells import Cells
-from askagain.variance.likelihood import build, matrices
+from askagain.variance.likelihood import build, matrices, patched
 from askagain.variance.likelihood.anova import weigh_strata
 from askagain.variance.likelihood.balanced import Balanced
 from askagain.variance.likelihood.blocks import Blocks
@@ -93,6 +93,8 @@ def test_criterion_gradient_and_residuals(name, seed):
 @pytest.mark.parametrize("name", ["blocks", "patched"])
 def test_the_routines_for_wide_blocks(name, seed, monkeypatch):
     monkeypatch.setattr(matrices, "_NARROW", 0)
+    monkeypatch.setattr(patched, "_ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(patched, "_STRATA_COST", 700 * (seed % 2))
     assert_matches_textbook(*random_study(seed), EVALUATORS[name])
 
 

@@ -54,7 +54,7 @@ def combine(columns: Iterable[Indices]) -> Indices:
 def are_distinct(keys: Indices) -> bool:
     bound = count(keys)
     if bound > 8 * len(keys):
-        return len(np.unique(keys)) == len(keys)
+        return bool(np.diff(np.sort(keys)).all())
     present = np.zeros(bound, np.bool_)
     present[keys] = True
     return int(np.count_nonzero(present)) == len(keys)

@@ -132,4 +132,10 @@ class Projection:
         return columns - self.mean_weights.T @ columns
 
     def __call__(self, columns: Floats) -> Floats:
-        return self.inverse.solve(self.centred(columns))
+        width = max(2 * _ENTRIES_AT_ONCE // len(columns), 1)
+        if columns.shape[1] <= width:
+            return self.inverse.solve(self.centred(columns))
+        projected = np.empty(columns.shape)
+        for at in range(0, columns.shape[1], width):
+            projected[:, at : at + width] = self(columns[:, at : at + width])
+        return projected

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,10 +51,10 @@ def inverse_factors(stack: Floats) -> tuple[Floats, float]:
 
 
 def general_inverse(matrix: Floats) -> tuple[Floats, float]:
-    """With the logarithm of the determinant's size, from the one factorisation."""
+    """With the logarithm of the determinant's size, from the one factorisation. `matrix` is overwritten."""
     from scipy.linalg.lapack import dgetrf, dgetri
 
-    factors, pivots, singular = dgetrf(matrix.T)
+    factors, pivots, singular = dgetrf(matrix.T, overwrite_a=True)
     if singular:
         raise np.linalg.LinAlgError("the matrix is singular")
     log_determinant = float(np.log(np.abs(factors.diagonal())).sum())
@@ -71,7 +71,7 @@ def symmetric_inverses(stack: Floats) -> tuple[Floats, float]:
             with suppress(np.linalg.LinAlgError):
                 factor, log_determinant = inverse_factor(matrix.copy())
                 return times_own_transpose(factor), log_determinant
-        return general_inverse(matrix)
+        return general_inverse(matrix.copy())
 
     inverses, log_determinants = zip(*map(invert, stack), strict=True)
     return np.array(inverses), sum(log_determinants)
@@ -104,8 +104,9 @@ def indicators(columns: Ints, count: int) -> "csr_array[np.float64, tuple[int, i
     """A 0/1 matrix with a row for each row of `columns`, and its ones there."""
     from scipy.sparse import csr_array
 
-    starts = np.arange(len(columns) + 1) * columns.shape[1]
-    return csr_array((np.ones(columns.size), columns.ravel(), starts), shape=(len(columns), count))
+    kind: Any = np.int32 if max(columns.size, count) < 2**31 else np.intp
+    starts = np.arange(len(columns) + 1, dtype=kind) * columns.shape[1]
+    return csr_array((np.ones(columns.size), columns.astype(kind).ravel(), starts), shape=(len(columns), count))
 
 
 def similar_sizes(sizes: Ints) -> tuple[Ints, Ints]:

@@ -10,12 +10,16 @@ from collections.abc import Sequence
 from math import log, prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askagain.grouping import rank_within, renumber
 from askagain.variance.cells import Cells, Floats, Ints, axes_of, sum_by
 from askagain.variance.likelihood.anova import expected_mean_squares, strata_of, weigh_strata
 from askagain.variance.likelihood.layout import ELEMENT_COST, MOST_STORED
 from askagain.variance.likelihood.matrices import agreement, general_inverse, similar_sizes, symmetric_inverses
+
+_ROWS_AT_ONCE = 256  # of a matrix over the contexts, which can take 300 MB
+_STRATA_COST = 700  # of one element weighed by strata, as the length of a row in a plain product
 
 
 def cheapest_patching(cells: Cells, terms: int) -> tuple[float, int]:
@@ -29,12 +33,20 @@ def cheapest_patching(cells: Cells, terms: int) -> tuple[float, int]:
         contexts = grid // cells.sizes[axis]
         irregular = contexts - sum_by(cells.index[axis], is_regular * 1.0, cells.sizes[axis])
         shared = min(float(contexts), irregular.sum())
-        if 2 * (irregular**2).sum() + 7 * shared**2 > MOST_STORED:
+        if 2 * (irregular**2).sum() + 4 * shared**2 > MOST_STORED:
             return np.inf
         elements = 8 * (irregular**2).sum() + grid * terms * len(axes) * cells.means.shape[1]
-        return float(8 * (irregular**3).sum() + 10 * shared**3 + ELEMENT_COST * elements)
+        return float(
+            8 * (irregular**3).sum()
+            + (6 if _is_quicker_by_strata(shared, contexts) else 10) * shared**3
+            + ELEMENT_COST * elements
+        )
 
     return min((cost(axis), axis) for axis in axes)
+
+
+def _is_quicker_by_strata(contexts: float, possible: int) -> bool:
+    return contexts**2 > _STRATA_COST * possible
 
 
 class Patched:
@@ -54,8 +66,9 @@ class Patched:
 
         block, context = np.divmod(self.irregular, prod(shape[1:]))
         contexts, self.context = np.unique(context, return_inverse=True)
+        self.contexts = contexts
         # One more context and one more pattern, with no covariance, stand for padding.
-        self.patterns = np.full((len(contexts) + 1,) * 2, 1 << len(axes) - 1)
+        self.patterns = np.full((len(contexts) + 1,) * 2, 1 << len(axes) - 1, np.int16)
         self.patterns[:-1, :-1] = agreement(np.array(np.unravel_index(contexts, shape[1:])))
         self.projection = np.pad(strata_of(shape[1:]).projection, ((0, 0), (0, 1)))
         self.batches = self._batches(renumber(block, shape[0])[0]) if len(block) else []
@@ -77,8 +90,25 @@ class Patched:
         context = np.append(self.context, len(self.patterns) - 1)[batch]
         return np.asarray(context[:, :, None] * len(self.patterns) + context[:, None, :])
 
+    def over_contexts(self, weights: Floats, matrix: Floats) -> Floats:
+        """The sum over the contexts' strata of weight x projection, times `matrix`."""
+        possible, product = prod(self.shape[1:]), np.zeros(matrix.shape)
+        for rows in _slices(len(matrix)):
+            if _is_quicker_by_strata(len(self.contexts), possible):
+                filled = np.zeros((possible, rows.stop - rows.start))
+                filled[self.contexts] = matrix[:-1, rows]
+                weighed = weigh_strata(filled.reshape(*self.shape[1:], -1), weights)
+                product[:-1, rows] = weighed.reshape(filled.shape)[self.contexts]
+            else:
+                product[rows] = (weights @ self.projection).take(self.patterns[rows]) @ matrix
+        return product
+
     def invert(self, variances: Floats) -> "PatchedInverse":
         return PatchedInverse(self, variances)
+
+
+def _slices(length: int) -> list[slice]:
+    return [slice(start, min(start + _ROWS_AT_ONCE, length)) for start in range(0, length, _ROWS_AT_ONCE)]
 
 
 class PatchedInverse:
@@ -89,24 +119,28 @@ class PatchedInverse:
         precision = np.append(grid.precision / residual, 1.0)
         self.log_determinant = float(grid.constant + grid.observed * log(residual) - df @ np.log(weights))
 
-        within = (weights[1::2] @ grid.projection).take(grid.patterns)
-        across = ((weights[0::2] - weights[1::2]) @ grid.projection / blocks).take(grid.patterns)
-        gram = np.zeros(within.shape)
+        within, across = weights[1::2] @ grid.projection, (weights[0::2] - weights[1::2]) / blocks
+        gram = np.zeros(grid.patterns.shape)
         self._inverses: list[Floats] = []
         for batch in grid.batches:
             places = grid.places(batch)
-            core = within.take(places)
+            core = within.take(grid.patterns.take(places))
             np.einsum("bii->bi", core)[:] += precision[batch]
             inverse, log_determinant = symmetric_inverses(core)
             self._inverses.append(inverse)
             self.log_determinant += log_determinant
             np.add.at(gram.reshape(-1), places.ravel(), inverse.ravel())
-        damping, log_determinant = general_inverse(gram @ across + np.eye(len(gram)))
+        system = grid.over_contexts(across, gram)
+        system.flat[:: len(system) + 1] += 1
+        inverse, log_determinant = general_inverse(system)
+        damping = inverse.T
         self.log_determinant += log_determinant
-        self._shared = across @ damping
+        parts = [self._by_stratum(grid.patterns[rows], damping[rows] @ gram) for rows in _slices(len(gram))]
+        everywhere = np.sum(parts, axis=0) / blocks
+        del gram
+        self._shared = grid.over_contexts(across, damping)
 
-        everywhere = self._by_stratum(grid.patterns, damping @ gram) / blocks
-        lost = np.stack([everywhere, -everywhere], axis=1)
+        lost: Floats = np.stack([everywhere, -everywhere], axis=1)
         extra = float(grid.observed)
         precision[-1] = 0.0
         for batch, inverse in zip(grid.batches, self._inverses, strict=True):
@@ -117,9 +151,9 @@ class PatchedInverse:
         self.traces = ((df - lost.ravel() * weights) * weights) @ grid.expected
         self.traces[-1] += extra / residual
 
-    def _by_stratum(self, patterns: Ints, matrix: Floats) -> Floats:
+    def _by_stratum(self, patterns: NDArray[np.int16], matrix: Floats) -> Floats:
         projection = self._grid.projection
-        return np.asarray(projection @ sum_by(patterns.ravel(), matrix.ravel(), projection.shape[1]))
+        return np.asarray(projection @ sum_by(patterns.ravel().astype(np.intp), matrix.ravel(), projection.shape[1]))
 
     def solve(self, columns: Floats) -> Floats:
         grid = self._grid
