@@ -86,7 +86,7 @@ def test_the_overall_threshold_is_stratified():
     curve = curve_of(askagain.threshold(table, sizes=[20]).overall, "Sim Brand 02")
     rates = (
         table.filter(brand="Sim Brand 02")
-        .group_by("prompt_id", "model")
+        .group_by("prompt_id", "model", maintain_order=True)
         .agg(pl.mean("mentioned"))["mentioned"]
         .to_numpy()
     )
