@@ -148,12 +148,18 @@ def test_a_hurdles_limits_stay_inside_what_the_outcome_can_vary():
     assert max(by_term(decompose(table, family="hurdle", terms="m1"), "observed_upper").values()) <= 1
 
 
-def test_a_hurdle_says_when_its_parts_are_related():
-    related = simulate(brands=12, variances={"brand": 2.0, "residual": 1.0}, mean=0, missing=0)
-    related = related.with_columns(pl.col("sentiment_score").clip(0))
-    for table, is_said in ((related, True), (zero_inflated(), False)):
-        notes = decompose(table, family="hurdle", terms="m1", intervals="none").notes
-        assert ("two parts as unrelated" in " ".join(notes)) == is_said
+def test_a_hurdles_observed_scale_allows_for_related_parts():
+    """One latent value decides both whether the outcome is zero and how large it is."""
+    shape = {"brands": 100, "languages": 2, "mean": 0, "missing": 0}
+    table = simulate(variances={"brand": 1.0, "residual": 1.0}, **shape).with_columns(pl.col("sentiment_score").clip(0))
+    linear, hurdle = (decompose(table, family=family, terms="brand") for family in ("gaussian", "hurdle"))
+    assert by_term(hurdle, "observed_share") == pytest.approx(by_term(linear, "share"), abs=0.05)
+
+
+def test_tones_may_be_words():
+    table = simulate(brands=4).with_columns((5 * pl.col("sentiment_score")).round().clip(-1, 1).cast(int))
+    words = table.with_columns(pl.col("sentiment_score").replace_strict({-1: "Negative", 0: "neutral", 1: "positive"}))
+    assert decompose(words, family="ordinal", terms="m1") == decompose(table, family="ordinal", terms="m1")
 
 
 def test_a_fit_that_reaches_far_beyond_the_data_says_so():
@@ -190,12 +196,12 @@ def test_two_categories_make_the_ordinal_fit_the_binomial_one_in_any_units():
     )
 
 
-@pytest.mark.parametrize("absent", [None, 0, -1])
+@pytest.mark.parametrize("absent", [None, 0, -1, "Absent", "not mentioned"])
 @pytest.mark.parametrize("with_mentioned", [False, True])
 def test_absent_is_the_last_rank_however_it_is_written(absent, with_mentioned):
     table = mentions(missing=0)
     places = pl.Series(np.random.default_rng(0).integers(1, 4, len(table)))
-    ranked = table.with_columns(rank=pl.when(pl.col("mentioned") == 1).then(places).otherwise(absent))
+    ranked = table.with_columns(rank=pl.when(pl.col("mentioned") == 1).then(places).otherwise(pl.lit(absent)))
     ranked = ranked if with_mentioned else ranked.drop("mentioned")
     options = {"outcome": "rank", "terms": "m1", "intervals": "none"}
     result, named = decompose(ranked, family="ordinal", **options), table["mentioned"].sum()

@@ -19,6 +19,7 @@ from askagain.variance.latent.criteria import Laplace, Quadrature
 from askagain.variance.latent.fit import fit_latent
 from askagain.variance.latent.intervals import latent_pivots, mean_errors, threshold_draws
 from askagain.variance.latent.observed import Moments, inclusion
+from askagain.variance.latent.related_parts import relation_of
 from askagain.variance.records import Category, Component, LatentComponent
 from askagain.variance.summary import summarise_components
 from askagain.variance.uncertainty import Replicates, Uncertainty, shares_of
@@ -180,7 +181,7 @@ class Binomial(Ordinal):
 
 
 class Hurdle(Ordinal):
-    """Zero or not, and a Gaussian model of the rest. The two parts' effects are independent."""
+    """Zero or not, and a Gaussian model of the rest."""
 
     nonzero: Analysis
 
@@ -188,6 +189,7 @@ class Hurdle(Ordinal):
         super().__init__(table, settings)
         rest = rows_of(table, table.values != self._zero)
         self.nonzero = Analysis(rest, replace(settings, family="gaussian"))
+        self._relation = relation_of(self.design, self.model.masks, table.values - self._zero)
 
     @property
     def _zero(self) -> float:
@@ -223,15 +225,14 @@ class Hurdle(Ordinal):
             if self.settings.intervals == "auto":
                 mean = mean + mean_errors(part.design.cells, part.model.masks, variances, generator)
         own = [term.members[0] & self.design.cells.varying for term in part.model.terms]
-        return moments.times(
-            Moments(mean, variances.sum(axis=1), variances[:, :-1] @ inclusion(self.model.masks, own).T)
-        )
+        second = Moments(mean, variances.sum(axis=1), variances[:, :-1] @ inclusion(self.model.masks, own).T)
+        return self._relation.product(moments, second, generator)
 
     @property
     def misfits(self) -> list[str]:
         ours, linear = shares_of(self.observed), shares_of(self.variances)
         term = int(np.abs(ours - linear)[:-1].argmax()) if self.model.terms else -1
-        shifted = wording.parts_related(self.model.components[term].name, ours[term], linear[term])
+        shifted = wording.differs_from_linear(self.model.components[term].name, ours[term], linear[term])
         return super().misfits or [shifted] * bool(abs(ours[term] - linear[term]) > _MOST_SHIFT)
 
     def _fit_notes(self) -> list[str]:

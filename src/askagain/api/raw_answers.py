@@ -11,7 +11,7 @@ from askagain.tables import Source, normalise, role_of
 from askagain.tables.answers import open_answers, read_answers
 from askagain.tables.columns import ColumnOption, Columns, split_pairs
 from askagain.tables.filters import WhereOption
-from askagain.tables.metrics import read_tones
+from askagain.tables.metrics import read_outcome
 from askagain.tables.panel import Panel, PanelOptions, read_panel
 from askagain.tables.roles import OUTCOME_ROLES, PANEL_ROLES
 from askagain.tables.selection import is_blank
@@ -54,7 +54,7 @@ def score_rows(source: Source, scoring: Scoring, where: WhereOption, column: Col
     sentiment = _sentiment(scoring, table, columns) if brands else None
     if isinstance(sentiment, int):
         try:
-            read_tones(table, sentiment, answers.kept.rows[answers.succeeded[answers.answer]])
+            read_outcome(table, sentiment, answers.kept.rows[answers.succeeded[answers.answer]])
         except AskAgainError as error:
             problem = str(error).partition(" Correct or")[0]
             if scoring.sentiment is not None:

@@ -82,11 +82,10 @@ def extrapolates(family: str, outcome: str, excess: float) -> str:
     )
 
 
-def parts_related(term: str, share: float, linear: float) -> str:
+def differs_from_linear(term: str, share: float, linear: float) -> str:
     return (
-        f"The hurdle gives {term} {share:.0%} of the observed variance, and the linear fit {linear:.0%}. The hurdle "
-        "takes its two parts as unrelated, which fails if, say, the brands named most also rank best. The linear fit "
-        "assumes no such thing, so plan from --family gaussian."
+        f"The hurdle gives {term} {share:.0%} of the observed variance, and the linear fit {linear:.0%}. The linear "
+        "fit assumes less, so plan from --family gaussian."
     )
 
 

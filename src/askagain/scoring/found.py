@@ -21,7 +21,7 @@ from askagain.tables.answers import Answers
 from askagain.tables.citations import Citations, read_citations
 from askagain.tables.codes import Indices, coded
 from askagain.tables.labels import fold
-from askagain.tables.metrics import read_tones
+from askagain.tables.metrics import read_outcome
 
 PAIR = ["answer", "brand"]
 
@@ -117,7 +117,7 @@ def _with_own_sentiment(mentions: pl.DataFrame, answers: Answers, brands: Sequen
     """Beside a brand column it is about that brand, and otherwise about the whole answer."""
     rows, brand = np.flatnonzero(answers.succeeded[answers.answer]), tracked(answers, brands)
     keys = {"answer": answers.answer[rows]} | ({} if brand is None else {"brand": brand[rows]})
-    values = _frame(**keys).with_columns(sentiment=read_tones(answers.kept.table, column, answers.kept.rows[rows]))
+    values = _frame(**keys).with_columns(sentiment=read_outcome(answers.kept.table, column, answers.kept.rows[rows]))
     values = values.drop_nans("sentiment").unique(list(keys), keep="first")
     return mentions.join(values, list(keys), "left", maintain_order="left")
 

@@ -86,7 +86,7 @@ def _is_not_binary(values: Floats) -> Mask:
 
 
 def read_metrics(table: Table, columns: Columns, chosen: MetricColumns, rows: Indices, notes: list[str]) -> Metrics:
-    means = {name: read_tones(table, at, rows) for name, at in chosen.means.items()}
+    means = {name: read_outcome(table, at, rows) for name, at in chosen.means.items()}
     if chosen.mentions is None:
         if "rank" in means:
             means["rank"] = np.where(absent_rows(means["rank"], None, notes), np.nan, means["rank"])
@@ -117,7 +117,7 @@ def read_metrics(table: Table, columns: Columns, chosen: MetricColumns, rows: In
     return Metrics(successes, trials, means)
 
 
-def read_tones(table: Table, column: int, rows: Indices) -> Floats:
+def read_outcome(table: Table, column: int, rows: Indices) -> Floats:
     if table.stored_numbers(column) is None:
         cells = table.cells(column)
         if len(cells.texts) < 100 and all(fold(text) in _TONES for text in cells.texts):

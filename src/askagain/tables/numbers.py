@@ -19,6 +19,7 @@ TRUTH = {
 }
 YES_OR_NO = TRUTH | {"1": True, "0": False}
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "-", "--"])
+_ABSENT = ["absent", "not mentioned", "not named", "not ranked", "unranked", "nr"]
 _EITHER = pl.col("point", "comma")
 
 
@@ -31,7 +32,10 @@ def read_numbers(table: Table, column: int, rows: Indices, counts: Sequence[int]
         cells = table.cells(column)
         readings = _readings(cells.texts)
         values = _settle(readings, table, column, rows, counts)[cells.codes[rows]]
-        unreadable = np.isnan(values) & ~readings["missing"].to_numpy()[cells.codes[rows]]
+        missing = readings["missing"]
+        if role_of(table.names[column]) == "rank":
+            missing |= readings["text"].is_in(_ABSENT)
+        unreadable = np.isnan(values) & ~missing.to_numpy()[cells.codes[rows]]
         way_out = "Correct or empty the cell, or choose another column with --outcome."
         refuse_cells(table, column, rows[unreadable], f"which is not a number. {way_out}")
     if np.isinf(values).any():

@@ -12,6 +12,7 @@ from askagain.tables.columns import ColumnOption, Columns
 from askagain.tables.filters import WhereOption, matching_rows
 from askagain.tables.keys import KeptRows, answers_by_cell, answers_by_id, duplicate_rows
 from askagain.tables.labels import Labels, require_filled
+from askagain.tables.metrics import read_outcome
 from askagain.tables.missing import absent_rows, without_empty_answers, without_failures, without_other_failures
 from askagain.tables.naming import outside_topic_note, prompted_rows, rows_in_topic
 from askagain.tables.numbers import holds_numbers, read_numbers
@@ -66,7 +67,7 @@ def read_scored(
     succeeded = without_other_failures(table, columns, {chosen.outcome, *chosen.design}, succeeded, notes)
     in_topic = _in_topic(table, columns, succeeded, notes)
     unprompted = _without_prompted(table, columns, chosen, in_topic, notes)
-    values, absent = read_numbers(table, chosen.outcome, unprompted), None
+    values, absent = read_outcome(table, chosen.outcome, unprompted), None
     if columns.roles[chosen.outcome] == "rank":
         is_absent = absent_rows(values, _mentions(table, columns, unprompted), notes)
         values = np.where(is_absent & (absent_last | (values <= 0)), np.nan, values)
