@@ -157,7 +157,7 @@ def test_a_hurdles_observed_scale_allows_for_related_parts():
 
 
 def test_tones_may_be_words():
-    table = simulate(brands=4).with_columns((5 * pl.col("sentiment_score")).round().clip(-1, 1).cast(int))
+    table = simulate(brands=4).with_columns((pl.col("sentiment_score") * 5).round().clip(-1, 1).cast(int))
     words = table.with_columns(pl.col("sentiment_score").replace_strict({-1: "Negative", 0: "neutral", 1: "positive"}))
     assert decompose(words, family="ordinal", terms="m1") == decompose(table, family="ordinal", terms="m1")
 
