@@ -56,13 +56,14 @@ class Gaussian:
 def best_of(problem: Problem, starts: Sequence[Floats]) -> Optimum:
     best = minimise(problem, starts[0])
     for start in starts[1:]:
-        rival = minimise(problem, start)
+        rival = minimise(problem, start, best if best.converged else None)
         if rival.converged and rival.evaluation.criterion < best.evaluation.criterion - 5 * TOLERANCE:
             best = rival
     return best
 
 
-def minimise(problem: Problem, start: Floats) -> Optimum:
+def minimise(problem: Problem, start: Floats, known: Optimum | None = None) -> Optimum:
+    """Gives `known` back as soon as the search is seen to end there."""
     began = time.monotonic()
     variances, current = start, problem.evaluate(start)
     secants: list[tuple[Floats, Floats]] = []
@@ -80,6 +81,8 @@ def minimise(problem: Problem, start: Floats) -> Optimum:
             quadratics = current.quadratics - current.curvature @ step
             last = Evaluation(current.criterion - descent / 2, current.traces, quadratics, current.curvature)
             return Optimum(target, last, converged=True)
+        if known is not None and descent < 2 and _leads_to(known, target, current):
+            return known
         length = 1.0
         while True:
             trial = target if length == 1 else variances + length * step
@@ -95,6 +98,13 @@ def minimise(problem: Problem, start: Floats) -> Optimum:
         secants = [*secants[-2:], (length * step, reached.gradient - gradient)] if near else []
         variances, current = trial, reached
     return Optimum(variances, current, converged=False)
+
+
+def _leads_to(known: Optimum, target: Floats, current: Evaluation) -> bool:
+    """The next step is within a third of a standard error of it, by the curvature at either end."""
+    gap = target - known.variances
+    is_close = max(gap @ current.curvature @ gap, gap @ known.evaluation.curvature @ gap) < 0.2
+    return bool(is_close and current.criterion > known.evaluation.criterion)
 
 
 def _corrected(evaluation: Evaluation, secants: list[tuple[Floats, Floats]]) -> Floats:
