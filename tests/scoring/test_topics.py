@@ -68,6 +68,7 @@ def test_leaving_one_of_two_markets_is_a_change():
 def test_topics_can_be_declared_or_switched_off(tmp_path):
     (listed := tmp_path / "brands.csv").write_text("Brand,Topic\nAcme,Laptops;Shoes\nGlobex,laptops\n")
     assert visibility(answers(), listed) == {"Acme": 0.5, "Globex": 0.5}
+    assert visibility(answers().rename({"topic": "category"}), listed) == {"Acme": 0.5, "Globex": 0.5}
     assert visibility(answers(), column="in_topic=")["Initech"] == 0.5
     with pytest.raises(AskAgainError, match="laptops"):
         visibility(answers(), [askagain.Brand("Acme", topics=["laptop"])])

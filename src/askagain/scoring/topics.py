@@ -29,6 +29,8 @@ def brands_by_topic(answers: Answers, brands: Sequence[Brand], mentions: pl.Data
     column, declared = columns.best("topic"), [at for at, brand in enumerate(brands) if brand.topics]
     if not brands or columns.is_assigned("in_topic") or (column is None and not declared):
         return None
+    if column is None and "category" in columns.names:  # as a study calls it
+        column = columns.names.index("category")
     if column is None:
         raise AskAgainError(
             f"{brands[declared[0]].name} has topics, but the table has none. Name their column: --column topic=NAME."
