@@ -18,7 +18,6 @@ from askagain.planning.records import Channel, FamilyAdvice, PlannedDesign
 from askagain.reporting import sensitivity as wording
 from askagain.reporting.blocks import Block, Result
 from askagain.tables import ScoredTable, role_of
-from askagain.variance.cells import Floats
 from askagain.variance.records import Component
 
 LEAST_ZEROS = 0.1  # of the rows, for a hurdle to suit
@@ -109,8 +108,8 @@ def _advice(
     def error(design: PlannedDesign) -> float:
         return float(errors_of(pilot, np.array(list(design.sizes.values()), dtype=float))[0])
 
-    today: Floats = np.array([facet.size for facet in pilot.facets], dtype=float)
-    values = marginal_values(pilot, today)
+    assert pilot.today is not None  # it comes from a fit
+    values = marginal_values(pilot, pilot.today)
     order = tuple(sorted(values, key=lambda name: -float(f"{values[name][0]:.9g}")))
     return FamilyAdvice(
         analysis.settings.family,

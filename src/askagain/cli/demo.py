@@ -11,6 +11,7 @@ import askagain
 from askagain.cli import options
 from askagain.cli.options import option
 from askagain.cli.output import to_json
+from askagain.paths import user_path
 
 FOLDER, STUDY, STORE, REPORT = "askagain-demo", "study.toml", "study.sqlite", "report.html"
 # The published brand variance is so small that a simulated study often estimates it at zero.
@@ -35,7 +36,7 @@ def demo(
             story = story_of(planted, askagain.score(study), report)
             files = {name: Path(scratch, name).read_bytes() for name in (STUDY, STORE)}
         files |= {REPORT: report.html.encode(), **_sample_tables(seed)}
-        folder = _free_folder(files) if out is None else out.expanduser()
+        folder = _free_folder(files) if out is None else user_path(out)
         _save(files, folder)
     except OSError as error:
         raise askagain.AskAgainError(

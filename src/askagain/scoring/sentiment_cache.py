@@ -7,9 +7,10 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from askagain.paths import user_path
 
 Probabilities = Sequence[float]
 
@@ -30,7 +31,7 @@ class SentimentCache:
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, *, wait_seconds: float = 10) -> None:
         folder = folder or os.environ.get("ASKAGAIN_CACHE") or user_cache_path("askagain", appauthor=False)
-        self.path = Path(folder).expanduser() / "sentiment.sqlite"
+        self.path = user_path(folder) / "sentiment.sqlite"
         self.problem: str | None = None
         self._wait_seconds = wait_seconds
 
